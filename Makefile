@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN ?= .venv/bin
 ENV = $(if $(filter .venv/bin,$(BIN)),.venv/installed)
 PYTEST = pytest --numprocesses 2 --dist loadfile
-QUICK = (not snowflake and (everyday or not postgres))
+QUICK = (not wider and not snowflake and (everyday or not postgres))
 CORE = core and not postgres and not snowflake
 
 export DO_NOT_TRACK = 1
@@ -17,7 +17,7 @@ demo: $(ENV)  ## Build the example on DuckDB and check it
 test: $(ENV)  ## Run every case on DuckDB, and the quickest on PostgreSQL
 	$(BIN)/$(PYTEST) -m "not soak and $(QUICK)"
 
-test-wider: $(ENV)  ## Run the other cases, on PostgreSQL and the Snowflake stand-in
+test-wider: $(ENV)  ## Run the slower cases, and those on PostgreSQL and the Snowflake stand-in
 	$(BIN)/$(PYTEST) -m "not soak and not $(QUICK)"
 
 lint: $(ENV)  ## Check style and types
