@@ -8,10 +8,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from threading import Event
-from typing import IO, Literal
+from typing import IO
 
 from ...shared.background import in_background
 from ...shared.durations import in_words
@@ -20,23 +19,23 @@ from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
 from .dbt_action import dbt_action
+from .result import Result
+from .webhook import post
 
 _GRACE_SECONDS = 5  # between asking a process to end and ending it
 
 
-@dataclass(frozen=True)
-class Result:
-    outcome: Literal["succeeded", "failed", "interrupted"]
-    detail: str
-
-
 def perform(trigger: Trigger, run_key: str, project: Project, stopping: Event) -> Result:
-    arguments = [argument.reveal() for argument in trigger.arguments]
     if trigger.action == "webhook":
-        return _await(
-            in_background(partial(_post, arguments[0], trigger, run_key)), trigger, stopping
-        )
+        fields = {
+            "trigger": trigger.name,
+            "when": trigger.when,
+            "watch": trigger.watch,
+            "run_key": run_key,
+        }
+        return _await(in_background(partial(post, trigger, fields)), trigger, stopping)
 
+    arguments = [argument.reveal() for argument in trigger.arguments]
     secrets = known_secrets()
     env = os.environ | {"SHELFLIFE_RUN_KEY": run_key, "SHELFLIFE_TRIGGER": trigger.name}
     if trigger.action == "command":
@@ -106,27 +105,3 @@ def _await(running: Future[Result], trigger: Trigger, stopping: Event) -> Result
 
 def _exit(code: int) -> Result:
     return Result("failed" if code else "succeeded", f"exit code {code}")
-
-
-def _post(url: str, trigger: Trigger, run_key: str) -> Result:
-    import requests
-
-    body = {
-        "trigger": trigger.name,
-        "when": trigger.when,
-        "watch": trigger.watch,
-        "run_key": run_key,
-    }
-    try:
-        with requests.post(
-            url,
-            json=body,
-            headers={"Idempotency-Key": run_key},
-            timeout=trigger.timeout.total_seconds() + 1,
-            allow_redirects=False,  # one would turn the POST into a GET that starts nothing
-            stream=True,
-        ) as response:
-            status = response.status_code
-    except (requests.RequestException, ValueError) as error:
-        return Result("failed", type(error).__name__)
-    return Result("succeeded" if 200 <= status < 300 else "failed", f"HTTP {status}")

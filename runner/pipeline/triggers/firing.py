@@ -20,9 +20,10 @@ from ..output.tick_log import TickLog
 from ..planning.cache import Compiled
 from ..sensor import Sensor
 from ..verdicts import Verdict
-from .actions import Result, perform
+from .actions import perform
 from .deciding import Cursor, Situation, Wait, decide
 from .due import read_cursors
+from .result import Result
 
 _ATTEMPT_KEY = ("trigger_name", "run_key", "attempt")
 _TRIES_TO_REPORT = 15
