@@ -10,6 +10,7 @@ from typing import Literal
 
 from ...shared.durations import parse_duration
 from ...shared.errors import ShelflifeError
+from .request import read_request
 from .schema import ChannelSection, File, Names, TriggerSection, checked, key_at
 from .secret import Secret, secret, shown
 from .settings import FILE_NAME, Channel, Settings, Trigger, split_at_commas
@@ -120,6 +121,7 @@ def _trigger(name: str, entry: object) -> Trigger:
         action=action,
         arguments=arguments,
         timeout=_duration(given.timeout, key_at(place, "timeout")),
+        request=read_request(given, place),
     )
 
 

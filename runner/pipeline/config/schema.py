@@ -12,6 +12,10 @@ Names = str | list[str]
 Duration = str | list[Any] | dict[str, Any]  # `parse_duration` says what is wrong with it
 
 
+class Bare(str):
+    """A number, `true`, `false` or `null` that has no quotes, in a webhook's body."""
+
+
 class Section(msgspec.Struct, forbid_unknown_fields=True):
     """A mapping in the file. Every scalar arrives as text."""
 
@@ -30,6 +34,9 @@ class TriggerSection(Section):
     dbt: Names | None = None
     command: Names | None = None
     webhook: str | None = None
+    headers: dict[str, Any] | None = None
+    body: Any = None
+    already_started: str | None = None
     timeout: Duration = "1h"
 
 
@@ -83,7 +90,7 @@ def _in_words(error: str, values: dict[str, Any], types: dict[str, Any], place: 
     value, wanted = values[key], types[key]
     if _choices(wanted) and isinstance(value, str):
         complaint = f"unknown value `{shown(value)}`. {did_you_mean(value, _choices(wanted))}"
-    elif get_origin(wanted) is dict:
+    elif wanted in (dict[str, Any], dict[str, Any] | None):
         complaint = "it must be a mapping, with a name of your own for each entry."
     else:
         complaint = "it must be text."

@@ -22,6 +22,9 @@ class Secret:
         _silence_library_logs()
         return _ENV_VAR.sub(self._value, self.template)
 
+    def without_variables(self) -> str:
+        return _ENV_VAR.sub("", self.template)
+
     def _value(self, match: re.Match[str]) -> str:
         name, default = match[1] or match[2], match[3] if match[4] is None else match[4]
         value = os.environ.get(name, default)

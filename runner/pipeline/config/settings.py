@@ -10,6 +10,7 @@ from typing import Literal
 from ...shared.errors import ShelflifeError, did_you_mean
 from ..planning.checks import Check
 from ..planning.plan import Plan
+from .request import Request
 from .secret import Secret
 
 FILE_NAME = "shelflife.yml"
@@ -24,6 +25,7 @@ class Trigger:
     action: Literal["dbt", "command", "webhook"]
     arguments: tuple[Secret, ...]  # a webhook has one: its URL
     timeout: timedelta
+    request: Request  # empty unless it is a webhook
 
 
 @dataclass(frozen=True)

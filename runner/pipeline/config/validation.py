@@ -10,6 +10,7 @@ from functools import partial
 from ...shared.errors import ShelflifeError, did_you_mean
 from ..planning.plan import Plan
 from ..planning.project import Target
+from .request import field_names
 from .secret import Secret
 from .settings import FILE_NAME, Channel, Settings, Trigger
 
@@ -80,6 +81,16 @@ def _require_action(trigger: Trigger) -> None:
         argument.reveal()
     if trigger.action == "webhook":
         _require_http(trigger.arguments[0])
+        _require_request(trigger)
+
+
+def _require_request(trigger: Trigger) -> None:
+    blanks = dict.fromkeys(field_names(trigger.when), "")
+    trigger.request.body_for(blanks)
+    for name, value in trigger.request.headers_for(blanks).items():
+        if "\n" in value or "\r" in value:
+            place = f"{FILE_NAME}: triggers.{trigger.name}.headers.{name}"
+            raise ShelflifeError(f"{place}: a header cannot hold a line break.")
 
 
 def _require_http(url: Secret) -> None:

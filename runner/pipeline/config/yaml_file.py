@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from ...shared.errors import ShelflifeError
+from .schema import Bare
 from .secret import shown
 
 LARGEST_FILE = 2**20
@@ -16,21 +17,25 @@ DEEPEST_NESTING = 20
 UNREADABLE = object()
 
 _KEY = re.compile(r"\s*([^\s:#]+):\s*(#.*)?(.*)")
+_BARE = re.compile(r"(?ai)|~|null|true|false|-?(0|[1-9]\d{0,18})(\.\d+)?")
 _NAMED = re.compile(r"(alias|anchor|handle) '.*'")  # a password may start with *, & or !
 
 
 class _Loader(yaml.BaseLoader):
     """Every scalar stays the text that was typed: `no`, `010` and `1:30` included."""
 
-    depth = 0
+    path: tuple[str, ...] = ()  # the keys that lead to the node, after a blank for the root
 
     def compose_node(self, parent: Any, index: Any) -> Any:  # noqa: ANN401
-        self.depth += 1
-        if self.depth > DEEPEST_NESTING:
+        self.path += (index.value.lower() if isinstance(index, yaml.ScalarNode) else "",)
+        if len(self.path) > DEEPEST_NESTING:
             problem = f"it nests deeper than the limit of {DEEPEST_NESTING}"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
         node = super().compose_node(parent, index)
-        self.depth -= 1
+        is_in_body = "body" in self.path[3:-1] and index is not None  # a key has no index
+        if is_in_body and isinstance(node, yaml.ScalarNode) and not node.style:
+            node.value = Bare(node.value) if _BARE.fullmatch(node.value) else node.value
+        self.path = self.path[:-1]
         return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -56,9 +61,7 @@ def load(path: Path) -> object:
     except yaml.MarkedYAMLError as error:
         # Its own text would quote the line, which may hold a secret.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = (
-            ' Put quotes around "{{ env_var(...) }}".' if "unhashable" in str(error.problem) else ""
-        )
+        hint = ' Put quotes around "{{ ... }}".' if "unhashable" in str(error.problem) else ""
         problem = _NAMED.sub(r"\1", str(error.problem))
         raise ShelflifeError(f"{path.name}{line}: {problem}.{hint}") from None
     except yaml.YAMLError:

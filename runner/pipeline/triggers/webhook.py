@@ -1,22 +1,24 @@
-"""Send a trigger's webhook. Its URL may hold a secret, so no result repeats it."""
+"""Send a trigger's webhook. The request may hold secrets and the answer may echo them, so a result
+gives only the status.
+"""
 
-from collections.abc import Mapping
-
+from ..config.request import Fields
 from ..config.settings import Trigger
 from .result import Result
-
-Fields = Mapping[str, object]
-"""What the receiver is told of a run. Each is text or a list of texts, and one is `run_key`."""
 
 
 def post(trigger: Trigger, fields: Fields) -> Result:
     import requests
 
+    request = trigger.request
+    headers = {"Idempotency-Key": str(fields["run_key"])} | request.headers_for(fields)
+    has_own_login = "authorization" in map(str.lower, headers)
     try:
         with requests.post(
             trigger.arguments[0].reveal(),
-            json=dict(fields),
-            headers={"Idempotency-Key": str(fields["run_key"])},
+            json=request.body_for(fields),
+            headers={name: value.encode() for name, value in headers.items()},
+            auth=(lambda sent: sent) if has_own_login else None,  # or ~/.netrc would replace it
             timeout=trigger.timeout.total_seconds() + 1,
             allow_redirects=False,  # one would turn the POST into a GET that starts nothing
             stream=True,
@@ -24,4 +26,6 @@ def post(trigger: Trigger, fields: Fields) -> Result:
             status = response.status_code
     except (requests.RequestException, ValueError) as error:
         return Result("failed", type(error).__name__)
+    if status == request.already_started:
+        return Result("succeeded", f"HTTP {status}, already started")
     return Result("succeeded" if 200 <= status < 300 else "failed", f"HTTP {status}")
