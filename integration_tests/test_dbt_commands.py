@@ -173,13 +173,21 @@ def test_a_misspelt_column_errors_even_where_nothing_is_enforced(new_project, ar
 
 
 @pytest.mark.core
-@pytest.mark.v1("v2 gives a package no way to have its hook run before the project's")
-def test_a_failing_hook_of_the_users_loses_no_build(new_project):
+@pytest.mark.parametrize(
+    "ahead",
+    [
+        pytest.param([], marks=pytest.mark.v1("v2 runs no package's hook before the project's")),
+        pytest.param(["{{ shelflife.after_run(results) }}"], marks=pytest.mark.wider),
+    ],
+    ids=["alone", "behind ours"],
+)
+def test_a_failing_hook_of_the_users_loses_no_build(new_project, ahead):
     project = new_project()
     project.model("orders", "select 1 as id", fresh("built", "1h"))
-    project.configure({"on-run-end": "select * from nowhere"})
+    project.configure({"on-run-end": [*ahead, "select * from nowhere"]})
     run = project.dbt("run", "--select", "orders", "freshness_status", check=False)
-    assert (run.code, run.statuses["shop-on-run-end-0"]) == (1, "error")
+    assert (run.code > 0, "nowhere" in run.output) == (True, True)
+    assert project.sql("select count(*) as n from shelflife__shop__builds") == [{"n": 1}]
     row = {"status": "pass", "staleness_seconds": 0}
     assert project.sql("select status, staleness_seconds from freshness_status") == [row]
 

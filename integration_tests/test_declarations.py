@@ -328,6 +328,7 @@ def test_dbt_reads_arguments_as_these_tests_do(new_project):
         {"column_name": "t", "group_by": "g", "expected_groups": [False]},
         {"clock": "Build", "warn_after": "2d"},
         {"colum": "t"},
+        {"timezone": "Europe/Bern"},
         *({"calendar": name} for name in calendars),
     ]
     cases = [{"max_staleness": limit} for limit in limits if "٣" not in str(limit)]

@@ -89,6 +89,31 @@ def test_duckdb_needs_nothing_of_dbt_but_its_executable(project, tmp_path):
     assert not (project.path / "target/run_results.json").exists()
 
 
+@pytest.mark.wider
+def test_the_checks_of_a_renamed_model_are_errors(project):
+    """dbt v2 hides their entries from macros, so the runner reads them."""
+    off = fresh("off", "1h", column_name="a", config={"enabled": False})
+    routed = fresh("left_behind", "1h", config={"meta": {"owner": "Ada"}, "tags": ["pager"]})
+    column = {"name": "t", "data_tests": ["not_null", fresh(None, "1h")]}
+    by_meta = {"meta": {"shelflife": {"max_staleness": "4h"}}}
+    entries = [
+        {"name": "renamed", "data_tests": [off, routed], "columns": [column]},
+        {"name": "moved", "config": by_meta},
+        {"name": "unchecked", "columns": [{"name": "t", "data_tests": ["not_null"]}]},
+    ]
+    project.write("models/left behind.yml", {"models": entries})
+    project.dbt("run", "--select", "package:shelflife")
+
+    run = project.shelflife("status", "--format", "json")
+
+    left = ["left_behind", "model.shop.renamed:column:t", "model.shop.moved:build"]
+    assert statuses(run) == {"orders": "fail", "visits": "pass"} | dict.fromkeys(left, "error")
+    [row] = [row for row in run.json() if row["check_id"] == "left_behind"]
+    assert (row["owner"], row["tags"], "views" in run.stderr) == ("Ada", "pager", False)
+    assert "models/left behind.yml declares this check on `renamed`" in row["message"]
+    assert project.shelflife("validate").code == 2
+
+
 def test_a_compile_waits_for_a_held_file(project, tmp_path):
     """The file is let go when dbt has failed on it once."""
     with held(project) as holder:

@@ -235,9 +235,7 @@ def project(request, new_project):
     )
 
     load(project, 0)
-    # On v2 no macro outlasts an error in the rows, so there this view only fails to bind.
-    raising = "ts as renamed" if engine.is_v2 else "(ts || 'x')::timestamp as ts"
-    project.sql(f"create view raw.raises as select {raising} from raw.stalled")
+    project.sql("create view raw.raises as select (ts || 'x')::timestamp as ts from raw.stalled")
     run_at(
         project,
         ago(days=30),

@@ -1,16 +1,16 @@
 {#
-    What the user typed and dbt left out of `graph`. dbt v1 keeps it in its manifest, and without
-    one these macros find nothing.
+    What the user typed and dbt left out of `graph`. dbt v1 keeps it in its manifest. Without one,
+    these macros find only what the runner hands them.
 #}
 {% macro manifest() %} {{ return(builtins.ref.manifest or none) }} {% endmacro %}
 
 
 {#
     The YAML entries of models, seeds and snapshots that dbt passes over: those that name no node,
-    as `orphans`, and a `freshness:` outside `config:`, by package and name.
+    as `orphans`, each with its tests, and a `freshness:` outside `config:`, by package and name.
 #}
 {% macro passed_over(names) %}
-    {% set manifest, found = shelflife.manifest(), {"orphans": [], "freshness": {} } %}
+    {% set manifest, found = shelflife.manifest(), {"orphans": shelflife.orphans_from_runner(), "freshness": {} } %}
     {% for file in (manifest.files.values() | selectattr("dfy") if manifest else []) %}
         {% for kind, entries in file.dfy.items() if kind in ("models", "seeds", "snapshots") %}
             {% for entry in entries or [] if "freshness" in entry or entry["name"] not in names %}
@@ -18,7 +18,10 @@
                     {% do found.freshness.update({(file.project_name, entry.name): entry}) %}
                     {% elif "model.shelflife." ~ entry.name not in graph.nodes and "{" not in entry.name
                     and not manifest.disabled_lookup.find(entry.name, none) %}
-                    {% do found.orphans.append(shelflife.orphan(file, kind[:-1], entry)) %}
+                    {% do found.orphans.append((
+                        shelflife.stand_in(kind[:-1], entry, file.project_name, file.path.original_file_path),
+                        shelflife.parsed_tests(file, kind, entry),
+                    )) %}
                 {% endif %}
             {% endfor %}
         {% endfor %}
@@ -27,38 +30,16 @@
 {% endmacro %}
 
 
-{# An entry that names no node, as (a node that stands in for it, its Shelflife tests). #}
-{% macro orphan(file, kind, entry) %}
-    {% set manifest, tests, config = shelflife.manifest(), [], entry.get("config") or {} %}
-    {% for id in file.data_tests.get(kind ~ "s", {}).get(entry.name, []) | sort %}
+{# The Shelflife tests that dbt parsed from an entry that names no node. #}
+{% macro parsed_tests(file, kind, entry) %}
+    {% set manifest, tests = shelflife.manifest(), [] %}
+    {% for id in file.data_tests.get(kind, {}).get(entry.name, []) | sort %}
         {% set test = manifest.nodes.get(id) or manifest.disabled.get(id, [none])[0] %}
         {% if test and "shelflife_check" in test.config.meta and test.unrendered_config.get("enabled") is not false %}
             {% do tests.append(test.to_dict(omit_none=false)) %}
         {% endif %}
     {% endfor %}
-
-    {% set tags = config.get("tags") or [] %}
-    {% set node = {
-        "unique_id": [kind, file.project_name, entry.name] | join("."),
-        "resource_type": kind,
-        "package_name": file.project_name,
-        "name": entry.name,
-        "fqn": [],
-        "depends_on": {"nodes": []},
-        "database": target.database,
-        "schema": target.schema,
-        "alias": entry.name,
-        "relation_name": api.Relation.create(target.database, target.schema, entry.name).render(),
-        "original_file_path": file.path.original_file_path,
-        "tags": [tags] if tags is string else tags,
-        "config": dict(config, materialized="table", meta=config.get("meta") or entry.get("meta") or {}),
-        "unrendered_config": config or entry,
-        "refusal": (
-            file.path.original_file_path ~ " declares this check on `" ~ entry.name ~ "`, which is no "
-            ~ kind ~ "; rename the entry to match its file, or remove it"
-        ),
-    } %}
-    {{ return((node, tests)) }}
+    {{ return(tests) }}
 {% endmacro %}
 
 

@@ -56,7 +56,8 @@
         its_tests or node.config.meta.get("shelflife") or node.unrendered_config.get("freshness")
     ) %}
         {% do nodes.update({node.unique_id: node}) %} {% do tests.update({node.unique_id: its_tests}) %}
-        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) %}
+        {# The views are written without those that only the runner finds. #}
+        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if shelflife.manifest() %}
     {% endfor %}
 
     {% do outline.update(

@@ -5,7 +5,10 @@
 
     {# PostgreSQL would take these for offsets with no summer time. dbt v2 lists no zones, but finds one. #}
     {% set links = {"CET": "Europe/Brussels", "MET": "Europe/Brussels", "EET": "Europe/Athens", "WET": "Europe/Lisbon"} %}
-    {% set zones = modules.pytz.all_timezones or [modules.pytz.timezone(name) | string] %}
+    {% set zones = modules.pytz.all_timezones or [] %}
+    {% if not zones %}
+        {% call shelflife.attempt() %} {% do zones.append(modules.pytz.timezone(name) | string) %} {% endcall %}
+    {% endif %}
     {% for zone in ([name] if name in zones else zones) if zone.lower() == name.lower() %}
         {{ return(links.get(zone, zone)) }}
     {% endfor %}

@@ -22,13 +22,16 @@
 {% endmacro %}
 
 
-{# Record what was built, and let the views take in tables and checks that have appeared or changed. #}
+{#
+    Record what was built, and let the views take in tables and checks that have appeared or changed.
+    A project may call it ahead of its own hooks, and the package's call then does nothing.
+#}
 {% macro after_run(results) %}
     {% if not execute or flags.WHICH not in ("run", "build", "seed", "snapshot") %}
         {{ return("") }}
     {% endif %}
 
-    {% set attempts = shelflife.attempts(results) %}
+    {% set attempts = [] if shelflife.memory("run") else shelflife.attempts(results) %}
     {% if not attempts %} {{ return("") }} {% endif %}
 
     {% call shelflife.attempt("record this run's builds") %}

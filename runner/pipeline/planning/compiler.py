@@ -11,6 +11,7 @@ from ...shared.console import spinner
 from ...shared.errors import ShelflifeError, as_shelflife_error
 from ...shared.redaction import Secrets, secrets_in
 from ..warehouse.duckdb_file import require_file, when_free
+from . import unused_entries
 from .artifacts import PARSE, private_folder
 from .dbt_errors import cannot_load, scrub
 from .executable import Dbt, DbtError, Output, running_dbt
@@ -65,7 +66,10 @@ def _ask(
         selection = select(dbt, project, artifacts, variables)
         command = ["run-operation", f"shelflife.{macro}", *project.dbt_words(str(artifacts))]
         for_macro = selection.as_variables() | {"SHELFLIFE_SPACER": _SPACER}
-        printed = _printed(when_free(partial(dbt.run, command, for_macro), lock_timeout))
+        output = when_free(partial(dbt.run, command, for_macro), lock_timeout)
+        if orphans := unused_entries.as_variables(project.directory, output.unused):
+            output = when_free(partial(dbt.run, command, for_macro | orphans), lock_timeout)
+        printed = _printed(output)
     printed = _redacted(printed, secrets) if macro == "plan" else printed
     return Reply(
         profile.target,

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import MASK
@@ -32,6 +32,7 @@ _OPTIONS = (
 _SETTINGS = {"PRINT": "true", "QUIET": "false", "DEBUG": "false", "WRITE_JSON": "false"}
 _PYTHON_SCRIPT = re.compile(rb"#!(/\S*/python[\d.]*)\r?\n")
 _MASKED_NUMBER = re.compile(r'(?<=": )[\d.]*\*[\d.*]*(?=[,}])')
+_UNUSED_ENTRY = re.compile(r"Unused schema.yml entry for (\w+) '(.+)'\s+--> (.+?)(?::\d+)*$")
 
 
 def find_dbt() -> str:
@@ -49,11 +50,18 @@ class DbtError(ShelflifeError):
     """A command failed. The text is dbt's own, so it must be scrubbed before it is shown."""
 
 
+class UnusedEntry(NamedTuple):
+    kind: str
+    name: str
+    path: str
+
+
 @dataclass
 class Output:
     version: tuple[int, ...] = ()
     printed: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # selectors
+    unused: list[UnusedEntry] = field(default_factory=list)  # as dbt v2 warns of them
     errors: list[str] = field(default_factory=list)
 
     def read(self, line: str) -> None:
@@ -64,6 +72,8 @@ class Output:
                 self.version = tuple(map(int, re.findall(r"\d+", version)[:2]))
             case {"info": {"name": "NoNodesForSelectionCriteria"}, "data": {"spec_raw": selector}}:
                 self.unmatched.append(selector)
+            case {"info": {"level": "warn", "msg": text}} if found := _UNUSED_ENTRY.search(text):
+                self.unused.append(UnusedEntry(*found.groups()))
             case {"info": {"level": "error", "name": name, "msg": text}, "data": data} if (
                 name != "MainStackTrace"
             ):
