@@ -22,6 +22,8 @@ def imported_by(folder):
         ("shared", "shelflife.pipeline"),
         ("shared", "shelflife.commands"),
         ("pipeline", "shelflife.commands"),
+        ("pipeline", "shelflife.api"),
+        ("api", "shelflife.commands"),
         ("pipeline/config", "shelflife.pipeline.alerts"),
     ],
 )

@@ -1,4 +1,11 @@
 """The Shelflife runner. SQL decides what is fresh; this carries the verdicts and acts on them.
 
-`main` assembles the `commands`, which call the `pipeline`. Both use what is in `shared`.
+The names below are the Python API, and nothing else is public. Both the `api` and the `commands`,
+which `main` assembles, call the `pipeline`. All use what is in `shared`.
 """
+
+from .api import run_key, status
+from .api.verdict import Verdict
+from .shared.errors import NothingSelectedError, ShelflifeError
+
+__all__ = ["NothingSelectedError", "ShelflifeError", "Verdict", "run_key", "status"]

@@ -1,6 +1,5 @@
 """The options that commands share."""
 
-import os
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
@@ -9,7 +8,6 @@ from typing import Any
 
 import click
 
-from ..pipeline.planning.project import Project
 from ..shared.durations import parse_duration
 from ..shared.errors import ShelflifeError
 
@@ -101,29 +99,17 @@ def find_project(project_dir: str | None) -> Path:
     )
 
 
-def target_path(project_dir: Path) -> Path:
-    given = next(filter(None, map(os.environ.get, _dbt_env("TARGET_PATH"))), "target")
-    return project_dir / given
-
-
 def with_sensor(command: Command) -> Command:
     """Give a command dbt's options, and pass it a `sensor` on the project that they name."""
 
     @wraps(command)
     def wrapper(project_dir: str | None, timeout: timedelta, **options: Any) -> object:  # noqa: ANN401
-        from ..pipeline.config.reading import read_settings
-        from ..pipeline.sensor import Sensor
+        from ..pipeline.sensor import open_sensor
 
-        directory = find_project(project_dir)
-        # Reading them registers their secrets, which a failed build's error may quote.
-        read_settings(str(directory))
         names = ("profiles_dir", "profile", "target", "vars", "select", "exclude")
-        project = Project(
-            str(directory),
-            str(target_path(directory)),
-            **{name: options.pop(name) for name in names},
-        )
-        return command(sensor=Sensor(project, timeout.total_seconds()), **options)
+        dbt_options = {name: options.pop(name) for name in names}
+        sensor = open_sensor(find_project(project_dir), timeout.total_seconds(), **dbt_options)
+        return command(sensor=sensor, **options)
 
     for option in reversed(_SENSOR_OPTIONS):
         wrapper = option(wrapper)

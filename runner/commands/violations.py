@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.planning.project import target_path
 from ..shared.errors import ExitCode
 from .options import (
     DbtStyleCommand,
     find_project,
     log_format_option,
     project_dir_option,
-    target_path,
 )
 
 if TYPE_CHECKING:

@@ -1,18 +1,21 @@
-"""Verdicts on the project as it is now. Every command that needs them starts here."""
+"""Verdicts on the project as it is now. The commands and the Python API start here."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from ..shared.errors import ExitCode, ShelflifeError
+from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
+from .config.reading import read_settings
 from .history.store import History, Ledger
 from .planning.cache import Compiled, PlanCache
 from .planning.checks import Check
 from .planning.plan import Plan
-from .planning.project import Project, Target
+from .planning.project import Project, Target, target_path
 from .verdicts import Verdict
 from .warehouse.connection import Connection, connect
 from .warehouse.duckdb_file import lock_timeout_for
@@ -21,9 +24,11 @@ from .warehouse.measuring import has_tripped, measure
 Focus = Callable[[Plan], Iterable[Check]]
 """Picks the checks to measure, where not all are needed."""
 
-
-class NothingSelectedError(ShelflifeError):
-    """A slip on the command line, for which nobody is to be paged."""
+_NO_MATCH = "No check matches --select and --exclude."
+_NO_CHECK = (
+    "The project declares no check. Add a shelflife.fresh test to a schema.yml;"
+    " `shelflife suggest` drafts some."
+)
 
 
 @dataclass(frozen=True)
@@ -57,12 +62,9 @@ class Measurement:
         if self.interruption:
             raise ShelflifeError(f"The warehouse stopped answering: {self.interruption}")
         if not self.plan.checks:
-            raise ShelflifeError(
-                "The project declares no check. Add a shelflife.fresh test to a schema.yml;"
-                " `shelflife suggest` drafts some."
-            )
+            raise ShelflifeError(_NO_CHECK)
         if not self.verdicts:
-            raise NothingSelectedError("No check matches --select and --exclude.")
+            raise NothingSelectedError(_NO_MATCH)
 
 
 class Sensor:
@@ -109,12 +111,37 @@ class Sensor:
                 yield Measurement(compiled, connection, measured.verdicts, measured.interruption)
                 return
 
+    def look(self, focus: Focus | None = None) -> Measurement:
+        """A verdict on all that was asked for. Nothing is written, and the warehouse is let go."""
+        with self.measure(read_only=True, focus=focus) as measurement:
+            self.selected(measurement.compiled)
+            measurement.require_complete()
+        return measurement
+
+    def selected(self, compiled: Compiled) -> list[Check]:
+        """The selected checks, for a caller whom a misspelt or blank selector would mislead."""
+        if not all(map(str.strip, self.project.select)):
+            raise NothingSelectedError("A selector is blank. Leave it out to take every check.")
+        selectors = [f"`{word}`" for term in self.project.select for word in term.split()]
+        if unmatched := [it for it in compiled.remarks if any(word in it for word in selectors)]:
+            raise NothingSelectedError(" ".join(unmatched))
+        if not (checks := [check for check in compiled.plan.checks if check.is_selected]):
+            raise NothingSelectedError(_NO_MATCH if compiled.plan.checks else _NO_CHECK)
+        return checks
+
     def _adopt(self, compiled: Compiled) -> Compiled:
         self.target = compiled.target
         if self.set_clock is None:
             return compiled
         clock = replace(compiled.plan.clock, frozen_at=self.set_clock, is_simulated=True)
         return msgspec.structs.replace(compiled, plan=replace(compiled.plan, clock=clock))
+
+
+def open_sensor(directory: Path, timeout: float, **dbt_options: Any) -> Sensor:  # noqa: ANN401
+    """A sensor on the project in that folder. The options are the fields of a `Project`."""
+    # Reading them registers their secrets, which a failed build's error may quote.
+    read_settings(str(directory))
+    return Sensor(Project(str(directory), str(target_path(directory)), **dbt_options), timeout)
 
 
 def _narrowed(plan: Plan, focus: Focus | None) -> Plan:

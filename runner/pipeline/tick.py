@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..shared.console import say
-from ..shared.errors import ExitCode, ShelflifeError, as_shelflife_error
+from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
 from .config.reading import read_settings
 from .config.settings import FILE_NAME, Channel, Settings, Trigger
 from .config.validation import fit_to_environment, fit_to_project
@@ -22,7 +22,7 @@ from .monitoring.audience import OutageAudience
 from .output import events
 from .output.tick_log import TickLog
 from .planning.clock import utc_now
-from .sensor import Measurement, NothingSelectedError, Sensor
+from .sensor import Measurement, Sensor
 from .verdicts import Verdict
 from .warehouse.duckdb_file import is_locked
 

@@ -17,6 +17,10 @@ class ShelflifeError(Exception):
     """A failure whose text names the cause and the remedy, and is all that the user sees."""
 
 
+class NothingSelectedError(ShelflifeError):
+    """The selection names no check. Trying again will not help, and nobody is to be paged."""
+
+
 def as_shelflife_error(error: Exception) -> ShelflifeError:
     """Any failure as one that the user can be shown. A fault of ours says where it happened."""
     if isinstance(error, ShelflifeError):

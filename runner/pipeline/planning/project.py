@@ -1,6 +1,14 @@
 """Which dbt project, on which target."""
 
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .variables import dbt_setting
+
+
+def target_path(project_dir: Path) -> Path:
+    return project_dir / (dbt_setting("TARGET_PATH", os.environ) or "target")
 
 
 @dataclass(frozen=True)
