@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from ..pipeline.config.request import Request
 from ..pipeline.config.settings import Trigger, split_at_commas
 from ..pipeline.history.incidents import Standing, follow
 from ..pipeline.planning.checks import Check
@@ -41,7 +42,7 @@ def run_key(name: str, watch: list[str], **options: Any) -> str:  # noqa: ANN401
     look = open_sensor(Path.cwd(), **options).look(focus=watched)
     now = look.verdicts[0].checked_at
     incidents = follow([], Standing(look.verdicts, None), now, tick=0)
-    trigger = Trigger(name, "refreshed", tuple(watch), "any", "command", (), timedelta())
+    trigger = Trigger(name, "refreshed", tuple(watch), "any", "command", (), timedelta(), Request())
     decision = decide(trigger, Cursor(name), Situation(look.plan, look.verdicts, incidents, now))
     return (isinstance(decision, Cursor) and decision.run_key) or ""
 
