@@ -1,3 +1,9 @@
+{# current_timestamp stands still for a reader whose transaction stays open, and nothing would age. #}
+{% macro postgres__utc_now() %}
+    {{ return(shelflife.zoned_to_utc("statement_timestamp()")) }}
+{% endmacro %}
+
+
 {% macro postgres__plain_text(value) %}
     {{ return("(cast(" ~ value ~ " as text) collate \"default\")") }}
 {% endmacro %}

@@ -34,10 +34,12 @@
         end
     {% endset %}
     {% set function = shelflife.state_relation("read_" ~ local_md5(body)[:16]) ~ "()" %}
-    {% set path = shelflife.query("select current_setting('search_path')")[0][0] %}
+    {# It finds names as dbt does. With pg_temp last, a reader cannot put its own in their place. #}
+    {% set path = "concat_ws(', ', nullif(current_setting('search_path'), ''), 'pg_temp')" %}
     {% do shelflife.alter(
-        "create or replace function " ~ function ~ " returns setof json language plpgsql security definer"
-        " set search_path = " ~ path ~ ", pg_temp set lock_timeout = '2s' set jit = off"
+        "select set_config('search_path', " ~ path ~ ", true);"
+        " create or replace function " ~ function ~ " returns setof json language plpgsql security definer"
+        " set search_path from current set lock_timeout = '2s' set jit = off"
         " set standard_conforming_strings = on as " ~ shelflife.literal(shelflife.tidy(body)) ~ "; grant execute on function " ~ function ~ " to public"
     ) %}
     {{ return([{

@@ -50,10 +50,7 @@ class Postgres(Driver):
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
         if cursor.connection in self._lasting:
             cursor.execute(sql)
-            if (sql, cursor.statusmessage) == (
-                "commit",
-                "ROLLBACK",
-            ):  # and the server raises nothing
+            if sql == "commit" and cursor.statusmessage == "ROLLBACK":  # the server raises nothing
                 raise psycopg2.InternalError("an earlier error ended the transaction")
             is_write = not cursor.description and cursor.rowcount >= 0
             return [{"count": cursor.rowcount}] if is_write else fetch_rows(cursor)
@@ -87,7 +84,7 @@ class Postgres(Driver):
             "jit": "off",
             # JSON rows are always taken for 100, so a join of thousands would compare every pair.
             "enable_nestloop": "off",
-            **{name: profile[name] for name in ("role", "search_path") if profile.get(name)},
+            **({"role": profile["role"]} if profile.get("role") else {}),
         }
         connection = _log_in(profile)
         self._opened.append(connection)
@@ -109,6 +106,8 @@ def _log_in(profile: Mapping[str, Any]) -> Any:  # noqa: ANN401
         "password": profile.get("password") or profile.get("pass"),
         **{name: profile[name] for name in _PASSED_ON if profile.get(name)},
     }
+    if path := profile.get("search_path"):
+        arguments["options"] = "-c search_path=" + path.replace(" ", "\\ ")
     for attempt in range(int(profile.get("retries", 1))):
         with suppress(psycopg2.OperationalError):
             return psycopg2.connect(**arguments)
