@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from integration_tests.harness import ROOT, dlt_fresh, fresh
+from integration_tests.harness.lineage import MOVING_CLOCK, ago, assert_view, reading, run_at
 from integration_tests.harness.loads import PostgresDataset, loader_clock
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, fails, passes
@@ -22,6 +23,7 @@ pytestmark = pytest.mark.postgres
 RECENT, OLD = "2026-03-11 11:00:00", "2026-03-10 12:00:00"
 A_ROW = f"select timestamp '{RECENT}' as t"
 STATUSES = "select check_id, coalesce(reason, status) from {}"
+KEPT = {"where": "kept()"}
 LONG = "a_name_that_fills_all_sixty_three_bytes_that_postgresql_will_keep"[:63]
 
 
@@ -196,6 +198,60 @@ def test_the_history_takes_any_text_and_reports_a_lost_transaction(project):
             history.query("select 1 / 0")
         stored = history.query("select group_key from {groups} where check_id = 'odd'")
     assert stored == [{"group_key": "\ufffd\ufffd \\u0000 %s"}]
+
+
+@pytest.mark.wider
+def test_a_materialized_view_holds_its_inputs_until_dbt_refreshes_it(new_project):
+    project = new_project("postgres")
+    project.set_vars(shelflife_now=MOVING_CLOCK)
+    project.table("raw.orders", "t timestamp", [ago(days=2)])
+    project.source("raw", orders=[on_t("orders")])
+
+    def run(at, **config):
+        for name in ("apply", "continue"):
+            settings = {"materialized": "materialized_view", "on_configuration_change": name}
+            project.model(
+                name + "_mart", reading("raw.orders"), fresh(name, "6h"), config=settings | config
+            )
+        run_at(project, at, "run")
+
+    run(ago(days=2), indexes=[{"columns": ["id"]}])
+    project.insert("raw.orders", [RECENT])
+
+    # With an index to change or to ignore, dbt reports success and refreshes nothing.
+    run(ago(), indexes=[{"columns": ["id"], "unique": True}])
+    stale = {"status": "fail", "staleness_seconds": 2 * DAY}
+    assert_view(project, **{"apply": stale, "continue": stale})
+
+    project.dbt("run", "--select", "apply_mart")
+    assert_view(project, **{"apply": passes(HOUR), "continue": stale})
+
+
+@pytest.mark.wider
+class TestOnTheRunningClock:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def project(cls, new_project):
+        """Its search_path is one that the server takes at login, but `set` would not."""
+        project = new_project("postgres")
+        project.set_vars(shelflife_now=None)
+        project.set_target(search_path="$user,our-functions")
+        project.sql('create schema "our-functions"')
+        project.sql('create function "our-functions".kept() returns boolean return true')
+        project.sql("create schema raw; create table raw.orders as select now() as t")
+        project.source("raw", orders=[fresh("orders", "1h", column_name="t", config=KEPT)])
+        project.dbt("run")
+        return project
+
+    def test_the_profiles_search_path_reaches_views_and_runner(self, project):
+        [row] = project.shelflife("status", "--format", "json").json()
+        assert row["status"] == "pass"
+        assert project.sql("select status from freshness_status") == [{"status": "pass"}]
+
+    def test_time_passes_for_a_reader_whose_transaction_stays_open(self, project):
+        with project.warehouse.holding("select pg_sleep(2)") as open_reader:
+            project.sql("update raw.orders set t = now() - interval '3601 seconds'")
+            assert statuses(open_reader) == {"orders": "too_old"}
 
 
 def test_first_jobs_that_start_together_share_one_history(new_project, tmp_path):

@@ -104,9 +104,11 @@
     Only a table keeps what it read until dbt builds it again.
 #}
 {% macro asset_kind(node) %}
+    {% if node["config"]["materialized"] == "materialized_view" %}
+        {{ return("view" if shelflife.abilities().refreshes_materialized_views else "table") }}
+    {% endif %}
     {% set kinds = {
         "view": "view",
-        "materialized_view": "view",
         "table_function": "view",
         "ephemeral": "ephemeral",
         "function": "ephemeral",

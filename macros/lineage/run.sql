@@ -61,6 +61,7 @@
     can claim rows that land later. What this run will itself change is read once it has.
 #}
 {% macro read_inputs() %}
+    {% do shelflife.note_materialized_views() %}
     {% set building = dict.fromkeys(shelflife.to_be_built()) %}
     {% set lineage = shelflife.lineage_to_settle(shelflife.tables_among(building), building, {}) %}
     {% set readings, unmoved = shelflife.memory("readings"), [] %}

@@ -12,12 +12,12 @@
         {% if kind in ("model", "seed", "snapshot") and node.package_name != "shelflife" %}
             {% set is_skipped = status in ("skipped", "no-op", "reused") and (
                 not result.message or node.unique_id in held_back
-            ) %}
+            ) or node.config.materialized == "materialized_view" and shelflife.was_not_refreshed(result) %}
             {% set starts = result.timing | map(attribute="started_at") | select %}
             {% set ends = result.timing | map(attribute="completed_at") | select %}
             {% do attempts.update({node.unique_id: {
                 "asset_id": node.unique_id,
-                "outcome": status if status == "success" else "skipped" if is_skipped else "error",
+                "outcome": "skipped" if is_skipped else status if status == "success" else "error",
                 "message": result.message,
                 "started": starts | min | default(run_started_at),
                 "ended": ends | max or none,
@@ -56,17 +56,21 @@
 
 {# An error for each asset of this run that a failing test is on, or that it kept from reading a source. #}
 {% macro stopped_by(failed_tests, attempts) %}
-    {% set errors = [] %}
+    {% set errors, skipped = [], {} %}
+    {% for id, attempt in (attempts.items() if failed_tests else []) if attempt["outcome"] == "skipped" %}
+        {% for parent in shelflife.parents_of(shelflife.outline().nodes[id]) %}
+            {% do skipped.setdefault(parent, []).append(id) %}
+        {% endfor %}
+    {% endfor %}
     {% for result in failed_tests %}
         {% set test = result.node %}
         {% set tested = [test.attached_node] if test.attached_node else test.depends_on.nodes %}
-        {% set sources = tested | reject("in", attempts) | list %}
         {% set ids = tested | select("in", attempts) | list %}
-        {% for id, attempt in attempts.items() if sources and attempt["outcome"] == "skipped" %}
-            {% do ids.extend([id] if shelflife.parents_of(shelflife.outline().nodes[id]) | select("in", sources) | list else []) %}
+        {% for id in tested | reject("in", attempts) %}
+            {% do ids.extend(skipped.get(id, [])) %}
         {% endfor %}
         {% set why = ": " ~ result.message if result.status == "error" else "" %}
-        {% for id in ids %}
+        {% for id in ids | unique %}
             {% set words = ("its test " if id in tested else "the test ") ~ test.name ~ " failed" %}
             {% do errors.append({"asset_id": id, "outcome": "error", "message": words ~ why, "ended": none}) %}
         {% endfor %}

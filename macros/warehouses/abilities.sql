@@ -14,6 +14,7 @@
             "probe_batch_bytes": 700000,
             "last_altered": none,
             "dynamic_tables": none,
+            "refreshes_materialized_views": false,
         }) %}
         {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}
     {% endif %}

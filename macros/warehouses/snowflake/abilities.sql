@@ -6,6 +6,7 @@
         "escapes_with_backslash": true,
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",
+        "refreshes_materialized_views": true,
         "type_kinds": {
             "zoned": "TIMESTAMP_L?TZ",
             "naive": "TIMESTAMP_NTZ",
