@@ -33,7 +33,8 @@ from shelflife.commands.suggest.cadence import (
 )
 from shelflife.commands.suggest.candidates import Candidate, Omission, find_candidates
 from shelflife.commands.suggest.catalog import Catalog, Table
-from shelflife.commands.suggest.draft import suggest
+from shelflife.commands.suggest.draft import draft_checks
+from shelflife.commands.suggest.entries import Suggestions
 from shelflife.commands.suggest.inventory import Asset, Database, Inventory
 from shelflife.commands.suggest.lineage import follow_lineage
 from shelflife.commands.suggest.proposals import Proposal
@@ -252,7 +253,7 @@ def second_draft(project, ticks, first_tick):  # noqa: ARG001
         "analytics.shelflife__shop__incidents (check_id, started_at, outcome)",
         [("too_tight", at + timedelta(hours=1), "recovered") for at in times],
     )
-    return suggest(ticks.sensor)
+    return schema_yml(draft_checks(ticks.sensor))
 
 
 def test_each_source_gets_its_column_and_limit(project, second_draft):
@@ -340,7 +341,7 @@ def timeless(new_project):
             for at in (every(hours, 9)[:-1] if hours else [])
         ],
     )
-    project.draft = suggest(Ticks(project).sensor)
+    project.draft = schema_yml(draft_checks(Ticks(project).sensor))
     return project
 
 
@@ -503,6 +504,6 @@ def test_names_that_dbt_would_run_as_jinja_are_left_out():
 
 def test_text_stays_in_its_comment():
     awkward = "a\nmodels: [b]\r\x1b[2J\x85\u2028\ufffe é"
-    text = schema_yml([], [Omission(awkward, awkward)], [awkward], inventory())
+    text = schema_yml(Suggestions([], [Omission(awkward, awkward)], [awkward]))
     assert yaml.safe_load(text) == {"version": 2}
     assert text.count(r"a\nmodels: [b]\r\x1b[2J\x85\u2028\ufffe é") == 3

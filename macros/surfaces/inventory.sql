@@ -12,6 +12,8 @@
         {% set place = shelflife.locate(asset.relation_name) if asset.relation_name and not is_file else none %}
         {% set opts_out = asset.resource_type == "source" and shelflife.opts_out(asset) %}
         {% set meta = (asset.config.get("meta") or {}).get("shelflife", {}) %}
+        {% set patch = (asset.get("patch_path") or "").rpartition("://") %}
+        {% set packages = [asset.package_name, patch[0]] | reject("in", ["", project_name]) | list %}
         {% do databases.update({place.database_name: place.database} if place else {}) %}
         {% do assets.append({
             "id": id,
@@ -23,18 +25,20 @@
             "parents": asset.get("depends_on", {}).get("nodes", []),
             "yaml_path": (
                 asset.original_file_path if asset.original_file_path.endswith((".yml", ".yaml"))
-                else (asset.patch_path or "").partition("://")[2]
+                else patch[2]
             ),
+            "path": asset.original_file_path,
+            "package": packages[0] if packages else none,
             "loaded_at": asset.get("loaded_at_query") or asset.get("loaded_at_field"),
             "is_wanted": (
-                asset.package_name == project_name
+                asset.package_name != "shelflife"
                 and meta is mapping
                 and meta.get("enabled") is not false
                 and not opts_out
             ),
             "never_ages": opts_out or asset.resource_type == "seed",
         }) %}
-        {% if is_file and assets[-1].is_wanted and not shelflife.checks_of(id) and (selected is none or id in selected) %}
+        {% if is_file and not packages and assets[-1].is_wanted and not shelflife.checks_of(id) and (selected is none or id in selected) %}
             {% do files.append(shelflife.file_columns(asset.relation_name)) %}
         {% endif %}
     {% endfor %}

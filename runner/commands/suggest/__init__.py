@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...shared.errors import ExitCode
 from ..options import DbtStyleCommand, with_sensor
 
 if TYPE_CHECKING:
@@ -14,8 +15,21 @@ if TYPE_CHECKING:
 
 @click.command(cls=DbtStyleCommand)
 @with_sensor
-def suggest(sensor: Sensor) -> None:
-    """Print schema.yml for the assets that have no check. Writes no file."""
-    from .draft import suggest as draft
+@click.option(
+    "--write",
+    is_flag=True,
+    help="Add the drafts to the project's YAML files, and print only those that cannot be."
+    " Exits 3 if there are any.",
+)
+def suggest(sensor: Sensor, write: bool) -> ExitCode:
+    """Draft schema.yml for the assets that have no check."""
+    from .draft import draft_checks
+    from .schema_yml import schema_yml
 
-    click.echo(draft(sensor))
+    suggestions = draft_checks(sensor)
+    if write:
+        from .writing import write_suggestions
+
+        return write_suggestions(suggestions, sensor)
+    click.echo(schema_yml(suggestions))
+    return ExitCode.FRESH

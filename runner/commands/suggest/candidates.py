@@ -82,7 +82,9 @@ def _declared(
     asset: Asset, catalog: Catalog, datasets: _Datasets, *, with_views: bool
 ) -> Candidate | Omission:
     table = catalog.tables.get(asset.key or "")
-    if asset.materialized == "view" and not with_views:
+    if asset.package:
+        why = _in_a_package(asset)
+    elif asset.materialized == "view" and not with_views:
         why = "A view is as fresh as what it reads; --select it for a check of its own"
     elif asset.key in catalog.unreadable:
         why = f"It cannot be read ({catalog.unreadable[asset.key]})"
@@ -98,6 +100,18 @@ def _declared(
     else:
         why = "One of dlt's nested, staging or own tables; the root table speaks for it"
     return Omission(asset.label, why)
+
+
+def _in_a_package(asset: Asset) -> str:
+    section, setting = (
+        ("sources", "+freshness")
+        if asset.kind == "source"
+        else (f"{asset.kind}s", "+meta.shelflife")
+    )
+    return (
+        f"In the installed package {asset.package}, which is never edited. For a check, set"
+        f" `{setting}` under `{section}: {asset.package}:` in your dbt_project.yml"
+    )
 
 
 def _undeclared(tables: Sequence[Table], datasets: _Datasets) -> Iterator[Candidate | Omission]:

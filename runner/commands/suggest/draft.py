@@ -2,7 +2,8 @@
 
 `inventory`, `catalog`, `evidence` and `trials` ask dbt and the warehouse. The others decide:
 `candidates` picks the tables and their tests, `columns` the column, `cadence` the limit, and
-`lineage` fits a check with no column to its inputs.
+`lineage` fits a check with no column to its inputs. `entries` puts the result in dbt's terms,
+for `schema_yml` to print or `writing` to add to the project.
 """
 
 from zoneinfo import ZoneInfo
@@ -13,16 +14,16 @@ from ...shared.console import spinner
 from ...shared.errors import ShelflifeError
 from .candidates import find_candidates
 from .catalog import read_catalog
+from .entries import Suggestions, as_drafts
 from .evidence import EvidenceReader
 from .inventory import read_inventory
 from .lineage import follow_lineage
 from .proposals import propose_all, with_expected_violations
 from .review import review
-from .schema_yml import schema_yml
 from .trials import Judge
 
 
-def suggest(sensor: Sensor) -> str:
+def draft_checks(sensor: Sensor) -> Suggestions:
     compiled = sensor.compiled()
     plan, inventory = compiled.plan, read_inventory(sensor)
     if inventory.selected == frozenset():
@@ -43,4 +44,4 @@ def suggest(sensor: Sensor) -> str:
         proposals, unmeasured = follow_lineage(proposals, inventory, plan.checks)
         proposals = with_expected_violations(proposals, judge, now)
         remarks = review(plan.checks, inventory, reader.track_records(), zone)
-    return schema_yml(proposals, passed_over + unfit + unmeasured, remarks, inventory)
+    return Suggestions(as_drafts(proposals, inventory), passed_over + unfit + unmeasured, remarks)

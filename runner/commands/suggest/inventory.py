@@ -21,8 +21,10 @@ class Asset:
     parents: tuple[str, ...]
     yaml_path: str  # empty if no YAML file describes it
     loaded_at: str | None  # a source's loaded_at_field or loaded_at_query
-    is_wanted: bool  # the project's own, and not opted out
+    is_wanted: bool  # it has not opted out
     never_ages: bool = False  # a seed, or a source that has opted out
+    path: str = ""  # of the file that defines it
+    package: str | None = None  # the installed one that defines or describes it
 
     @property
     def kind(self) -> str:

@@ -1,0 +1,121 @@
+"""Each proposal as dbt's YAML has it: which file, which entries in it, and the test."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ...shared.durations import in_words
+from ...shared.grouping import grouped
+from .candidates import Omission
+from .inventory import Asset, Inventory
+from .names import dbt_name, is_plain
+from .proposals import Proposal
+
+NEW_FILE = "_shelflife.yml"
+TESTS = "data_tests"
+
+
+class Placeholder(str):
+    """A limit that is marked as one."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item of the list under `key`, such as `{name: orders}` under `tables`."""
+
+    key: str
+    content: Mapping[str, object]
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    label: str
+    file: str | None  # from the project's folder; none for a table that dbt does not know
+    is_described: bool  # whether the file has the asset's entry already
+    entries: tuple[Entry, ...]  # each inside the one before, and the test last
+    is_placeholder: bool = False
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    drafts: Sequence[Draft]
+    omissions: Sequence[Omission] = ()
+    remarks: Sequence[str] = ()  # on the limits that are declared
+
+
+def as_drafts(proposals: Sequence[Proposal], inventory: Inventory) -> list[Draft]:
+    """In the order in which they are printed."""
+    declared = [_declared(a, p, inventory) for p in proposals if (a := p.candidate.asset)]
+    return [
+        *_new_sources([p for p in proposals if not p.candidate.asset], inventory),
+        *sorted(declared, key=lambda d: (d.is_described, d.file, d.entries[0].content["name"])),
+    ]
+
+
+def _declared(asset: Asset, proposal: Proposal, inventory: Inventory) -> Draft:
+    if asset.source_name:
+        entries = [
+            Entry("sources", {"name": asset.source_name}),
+            Entry("tables", {"name": asset.name}),
+        ]
+    else:
+        entries = [Entry(f"{asset.kind}s", {"name": asset.name})]
+        entries += [] if asset.version is None else [Entry("versions", {"v": asset.version})]
+    return Draft(
+        asset.label,
+        asset.yaml_path or str(PurePath(asset.path).parent / NEW_FILE),
+        bool(asset.yaml_path),
+        (*entries, _test(proposal, inventory)),
+        proposal.limit.is_placeholder,
+    )
+
+
+def _new_sources(proposals: Sequence[Proposal], inventory: Inventory) -> Iterator[Draft]:
+    """A dataset that is already a source keeps its name: dbt lets a source span files."""
+    known = [(a.source_name, a) for a in inventory.assets if a.source_name]
+    names = {(a.key or "").lower().rpartition(".")[0]: source for source, a in known}
+    taken = {source for source, _ in known}
+    datasets = grouped(proposals, lambda proposal: proposal.candidate.table.dataset)
+    for (database, schema), some in datasets.items():
+        place = {"database": database, "schema": schema}
+        if database.lower() == inventory.databases[0].name.lower():
+            del place["database"]  # so that the source follows the target
+        name = names.get(f"{database}.{schema}".lower()) or dbt_name(schema, taken)
+        source = Entry("sources", _named(name, place, inventory))
+        tables = {asset.name for its_source, asset in known if its_source == name}
+        for proposal in some:
+            table = proposal.candidate.table.name
+            named = _named(dbt_name(table, tables), {"identifier": table}, inventory)
+            entries = source, Entry("tables", named), _test(proposal, inventory)
+            label, limit = proposal.candidate.label, proposal.limit
+            yield Draft(label, None, False, entries, limit.is_placeholder)
+
+
+def _named(name: str, parts: dict[str, str], inventory: Inventory) -> dict[str, object]:
+    """A source or a table, with those parts of its relation that its name does not imply."""
+    content: dict[str, object] = {"name": name}
+    exact = [key for key, part in parts.items() if not is_plain(part, inventory.unquoted_case)]
+    for key, part in parts.items():
+        spelt = part if key in exact else part.lower()
+        if spelt != name or key == "database":
+            content[key] = spelt
+    if exact and inventory.unquoted_case == "upper":  # elsewhere dbt quotes every name
+        content["quoting"] = dict.fromkeys(exact, True)
+    return content
+
+
+def _test(proposal: Proposal, inventory: Inventory) -> Entry:
+    arguments, limit = {}, proposal.limit
+    if proposal.column and not proposal.candidate.has_own_clock:
+        name = proposal.column.name
+        is_bare = is_plain(name, inventory.unquoted_case)
+        arguments["column_name"] = name.lower() if is_bare else inventory.quoted(name)
+    if proposal.clock:
+        arguments["clock"] = proposal.clock
+    duration = in_words(limit.seconds)
+    arguments["max_staleness"] = Placeholder(duration) if limit.is_placeholder else duration
+    if limit.on_weekdays:
+        arguments["calendar"] = "weekdays"
+    test = {f"shelflife.{proposal.candidate.test}": {"arguments": arguments}}
+    return Entry(TESTS, test, proposal.notes)

@@ -1,0 +1,85 @@
+"""Entries as lines of YAML, with their comments."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from sys import maxsize
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from ...shared.grouping import grouped
+from .entries import Entry, Placeholder
+
+_WIDTH = 100
+
+Branch = Sequence[Entry]
+"""Entries, each inside the one before."""
+
+
+@dataclass(frozen=True)
+class Indents:
+    mapping: int = 2  # from a key to the keys under it
+    dash: int = 2  # from a key to the dashes of its list
+    item: int = 4  # from a key to what follows those dashes
+
+
+class _AsDbtReads(VersionedResolver):
+    """YAML 1.1, in which a table named `no` or `1:30` needs quotes."""
+
+    processing_version = (1, 1)
+
+
+def as_lines(branches: Sequence[Branch], indents: Indents, column: int = 0) -> list[str]:
+    """The branches as one tree, whose top keys stand at `column`."""
+    yaml, text = YAML(), StringIO()
+    yaml.Resolver, yaml.width = _AsDbtReads, maxsize
+    yaml.indent(mapping=indents.mapping, sequence=indents.item, offset=indents.dash)
+
+    def lists(branches: Sequence[Branch], depth: int) -> dict[str, CommentedSeq]:
+        dash, tree = depth * indents.item + indents.dash, dict[str, CommentedSeq]()
+        for alike in grouped(filter(None, branches), lambda branch: repr(branch[0])).values():
+            entry = alike[0][0]
+            items = tree.setdefault(entry.key, CommentedSeq())
+            above = [line for it in entry.comments for line in wrapped(it, column + dash)]
+            above = [""] * bool(items and column + depth == 0) + above
+            items.append(_styled({**entry.content, **lists([b[1:] for b in alike], depth + 1)}))
+            if above:
+                before = "".join(f"{line}\n" for line in above)
+                items.yaml_set_comment_before_after_key(len(items) - 1, before, indent=dash)
+        return tree
+
+    yaml.dump(lists(branches, 0), text)
+    return [line and " " * column + line for line in text.getvalue().split("\n")[:-1]]
+
+
+def wrapped(text: str, column: int = 0, bullet: str = "") -> list[str]:
+    """The text of a comment, which cannot leave it, nor hold a character that YAML refuses."""
+    return textwrap.wrap(
+        text if text.isprintable() else "".join(map(_escaped, text)),
+        max(_WIDTH - column - len("# "), _WIDTH // 2),
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _escaped(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def _styled(value: object) -> object:
+    if isinstance(value, Mapping):
+        styled = {key: _styled(each) for key, each in value.items()}
+        for key, each in value.items():
+            if isinstance(each, Placeholder):
+                styled = CommentedMap(styled)
+                styled.yaml_add_eol_comment("placeholder", key, column=0)
+        return styled
+    if isinstance(value, str):  # double quotes are the one style that escapes a line break
+        return str(value) if value.isprintable() else DoubleQuotedScalarString(value)
+    return value
