@@ -243,9 +243,10 @@ def dlt() -> Rows:
     )
     seconds = _tick_seconds(folder)
     with chdir(folder):
-        (probe,) = _sensor(folder).compiled().plan.probes
+        compiled = _sensor(folder).compiled().plan
+        probe = compiled.union(compiled.probes)
     with duckdb.connect(folder / "warehouse.duckdb") as connection:
-        ((_, plan),) = connection.execute(f"explain (format json) {probe.sql}").fetchall()
+        ((_, plan),) = connection.execute(f"explain (format json) {probe}").fetchall()
     scans = json.dumps(json.loads(plan)).count('t00000"')
     yield "a tick on one dlt check, 20 million rows", _s(seconds), f"scans of the table: {scans}"
 

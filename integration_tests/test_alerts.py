@@ -188,7 +188,7 @@ class Bench:
         self.tick()
         with self.history() as history, history.transaction():
             for table in ("notices", "channel_claims", "silences", "groups"):
-                history.query(f"delete from {{{table}}}")
+                history.write(f"delete from {history.plan.state.tables[table].relation}")
         self.channels(team={})
 
     def channels(self, more=None, /, **channels):
@@ -242,7 +242,7 @@ class Bench:
 
     def stored(self, table):
         with self.history() as history:
-            return history.query(f"select * from {{{table}}}")
+            return history.select(history.plan.state.selects[table])
 
 
 @pytest.fixture
@@ -834,13 +834,14 @@ def test_a_tick_that_cannot_run_alerts_once_reminds_and_says_when_it_is_back(ben
 def test_a_tick_that_cannot_record_alerts(bench):
     bench.channels({"heartbeat_url": f"http://{bench.hooks.address}/beat"}, team={})
     with bench.history() as history:
-        history.query("alter table {incidents} rename column ended_at to lost")
+        incidents = history.plan.state.tables["incidents"].relation
+        history.select(f"alter table {incidents} rename column ended_at to lost")
     try:
         assert bench.tick(minutes=1) == ["Shelflife cannot watch shop (test)"]
         assert (bench.run.code, bench.hooks.received) == (3, [])
     finally:
         with bench.history() as history:
-            history.query("alter table {incidents} rename column lost to ended_at")
+            history.select(f"alter table {incidents} rename column lost to ended_at")
     assert bench.tick(minutes=1) == ["Shelflife is watching shop (test) again"]
 
 

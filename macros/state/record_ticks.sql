@@ -1,14 +1,19 @@
 {# The statements with which the runner records a tick, by name. It fills in each <blank>. #}
-{% macro recording_statements() %}
+{% macro recording_statements(slots) %}
     {% set ledger, checks = shelflife.state_relation("ledger"), shelflife.state_relation("checks") %}
     {% set latest, groups = shelflife.state_relation("latest"), shelflife.state_relation("groups") %}
     {% set now, measured_at = shelflife.time("<now>"), shelflife.time("<measured_at>") %}
     {% set earlier = "delete from " ~ latest ~ " where tick < <tick>" %}
     {% set revise = (
         "update " ~ shelflife.state_relation("channel_claims") ~ " set revision = '<revision>'"
-        ~ " where channel in (select channel from (" ~ shelflife.rows_from_json("<rows>", {"channel": "varchar"}) ~ ") as seen)"
+        ~ " where channel in (select channel from (" ~ shelflife.rows_from_json(slots.rows, {"channel": "varchar"}) ~ ") as seen)"
     ) %}
     {{ return({
+        "begin": "begin",
+        "commit": "commit",
+        "rollback": "rollback",
+        "delete": "delete from <table> as stored using (<keys>) as doomed where <same>",
+        "is_same": shelflife.is_same("stored.<column>", "doomed.<column>"),
         "revise_claim": revise,
         "revise_unchanged_claim": revise ~ " and coalesce(revision, '') = '<seen>'",
         "lock": "update " ~ ledger ~ " set tick = tick where tick = <tick>",
@@ -24,6 +29,21 @@
         "forget_earlier": earlier,
         "forget_replaced": earlier ~ " and check_id in (select check_id from " ~ latest ~ " where tick = <tick>)",
     }) }}
+{% endmacro %}
+
+
+{# The selects with which the runner reads the stored tables, in whichever format they are. #}
+{% macro state_selects() %}
+    {% set selects = {"clock": "select <now> as read_at"} %}
+    {% for name in shelflife.table_formats() %}
+        {% do selects.update({name: "select * from " ~ shelflife.state_relation(name)}) %}
+    {% endfor %}
+    {{ return(dict(
+        selects,
+        ledger="select *, <now> as read_at from " ~ shelflife.state_relation("ledger"),
+        open_incidents=selects.incidents ~ " where ended_at is null",
+        running_attempts=selects.trigger_runs ~ " where outcome = 'running'",
+    )) }}
 {% endmacro %}
 
 

@@ -18,6 +18,7 @@
     {% endfor %}
     {% set followed = shelflife.lineage_plan(lineage, assets, slots) %}
     {% set measured = shelflife.probes(plain + followed.implied) %}
+    {% set shaped = shelflife.shaped(measured.probes + followed.probes) %}
 
     {# One verdict for each mix of features, so that a plain check pays for no calendar. #}
     {% set verdicts, mixes = {}, {} %}
@@ -47,7 +48,7 @@
     {% for name, columns in shelflife.state_tables().items() %}
         {% do tables.update({name: {
             "relation": shelflife.state_relation(name, home),
-            "insert": shelflife.insert_into(name, columns),
+            "insert": shelflife.insert_into(name, columns) ~ " <source>",
             "rows": shelflife.rows_from_json(slots.rows, columns),
         } }) %}
     {% endfor %}
@@ -65,7 +66,8 @@
         "views_digest": shelflife.outline().digest,
         "assets": assets,
         "exposures": exposures,
-        "probes": measured.probes + followed.probes,
+        "probes": shaped.probes,
+        "shapes": shaped.shapes,
         "tripwires": measured.tripwires + followed.tripwires + (
             (shelflife.upgrade_tripwires() if has_builds else [])
             + [shelflife.environment().get("tripwire")] | select | list
@@ -98,8 +100,8 @@
             "migrations": shelflife.migrations(),
             "create_schema": shelflife.one_at_a_time(shelflife.create_schema_statement(home)),
             "tables": tables,
-            "same_column": shelflife.is_same("stored.<column>", "doomed.<column>"),
-            "recording": shelflife.recording_statements(),
+            "selects": shelflife.state_selects(),
+            "recording": shelflife.recording_statements(slots),
             "pruning": shelflife.pruning_statements(),
             "remark": shelflife.environment().get("remark"),
         },

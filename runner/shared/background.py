@@ -1,10 +1,12 @@
 """Run work in a daemon thread. Unlike with an executor, work that hangs cannot block exit."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
-from threading import Thread
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from functools import partial
+from threading import Event, Semaphore, Thread
 from typing import TypeVar
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -19,3 +21,26 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
     Thread(target=run, daemon=True).start()
     return future
+
+
+def in_parallel(work: Callable[[S], T], items: Iterable[S], threads: int) -> list[T]:
+    """The results, in order. Once one item has raised, no other is started."""
+    free, has_failed = Semaphore(threads), Event()
+
+    def run(item: S) -> T:
+        try:
+            return work(item)
+        except BaseException:
+            has_failed.set()
+            raise
+        finally:
+            free.release()
+
+    running = []
+    for item in items:
+        free.acquire()
+        if has_failed.is_set():
+            break
+        running.append(in_background(partial(run, item)))
+    wait(running)
+    return [future.result() for future in running]

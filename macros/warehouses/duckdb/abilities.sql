@@ -2,7 +2,7 @@
 {% macro duckdb__abilities() %}
     {{ return({
         "ignores_case": true,
-        "probe_batch_bytes": 60000,
+        "probe_batch_bytes": 15000,
         "type_kinds": {
             "zoned": "TIMESTAMP(TZ.*| WITH TIME ZONE)",
             "naive": "TIMESTAMP(_.*)?",

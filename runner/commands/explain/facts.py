@@ -100,7 +100,7 @@ def _against(check: Check, argument: str, margin: int | None) -> Fact:
 
 def probe_sql(check: Check, plan: Plan) -> list[str]:
     probe = next(probe for probe in plan.probes if check.check_id in probe.checks)
-    if set(probe.columns) == {"check_id", "problem", "detail"}:
+    if set(plan.shapes[probe.shape].columns) == {"check_id", "problem", "detail"}:
         return []  # nothing could be measured, and this select only restates why
     if probe.inputs is not None:
         return []  # it reads no table of the user's
@@ -109,7 +109,7 @@ def probe_sql(check: Check, plan: Plan) -> list[str]:
         rows = [row for row in json.loads(listing[1]) if row["check_id"] == check.check_id]
         return "$$" + json.dumps(rows).replace("$", r"\u0024") + "$$"
 
-    sql = re.sub(r"(?m)('[^']*')|^ {8}", r"\1", probe.sql)  # less the indent of its macro
+    sql = re.sub(r"(?m)('[^']*')|^ {8}", r"\1", plan.union([probe]))  # less the indent of its macro
     if len(probe.checks) > 1:  # one probe serves a whole database, from a list of its checks
         sql = re.sub(r"\$\$(\[[^$]*\])\$\$", own_row, sql, count=1)
     lines = ["\t".join(map(printable, line.split("\t"))) for line in re.split("\r?\n", f"{sql};")]

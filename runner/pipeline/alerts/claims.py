@@ -14,7 +14,6 @@ import msgspec
 from ...shared.blanks import filled
 from ..config.settings import Channel
 from ..history.store import History, ReadOnlyHistory
-from ..planning.slots import fill
 from .delivery import Letter
 
 CLAIM_LASTS = timedelta(minutes=5)
@@ -63,7 +62,7 @@ def swap_claim(history: History, read: Claim | None, claim: Claim) -> bool:
         return True
     sql = history.plan.state.recording["revise_unchanged_claim" if read else "revise_claim"]
     sql = filled(sql, revision=uuid4().hex, seen=(read and read.revision) or "")
-    revised = history.write(fill(sql, "<rows>", [{"channel": claim.channel}]))
+    revised = history.write(history.plan.statement(sql, [{"channel": claim.channel}]))
     # A row that was read must still match, and where none was read there must be none.
     is_current = bool(revised) == bool(read)
     if is_current:

@@ -59,7 +59,7 @@ def record(history: History, ledger: Ledger, verdicts: Sequence[Verdict]) -> Rec
     for step in steps:
         history.write(filled(plan.state.recording[step], tick=tick, digest=digest))
 
-    before = history.read("incidents", Incident, where="ended_at is null")
+    before = history.read("open_incidents", Incident)
     standing = Standing(verdicts, plan.by_id if plan.is_whole_project else None)
     incidents = follow(before, standing, now, tick)
     ended = [incident for incident in incidents if incident.outcome]
@@ -71,7 +71,7 @@ def record(history: History, ledger: Ledger, verdicts: Sequence[Verdict]) -> Rec
 def _overtaken(history: History, measured_at: datetime, now: datetime) -> set[str]:
     """The checks that another runner measured after this one, and recorded before it."""
     later = filled(history.plan.state.recording["overtaken"], measured_at=measured_at, now=now)
-    return {row["check_id"] for row in history.query(later)}
+    return {row["check_id"] for row in history.select(later)}
 
 
 def _record_checks(history: History, ledger: Ledger, now: datetime) -> str:

@@ -33,20 +33,20 @@ class Ledger:
 
 
 class History:
-    """Rows are dataclasses or dicts. SQL may name a state table in braces, as `{incidents}`."""
+    """Rows are dataclasses or dicts. The statements are those of macros/state/."""
 
     def __init__(self, connection: Connection, plan: Plan) -> None:
         self.plan = plan
         self._connection, self._session = connection, connection.session()
         self._channels: Container[str] | None = None
-        self._relations = {name: table.relation for name, table in plan.state.tables.items()}
+        self._sql = plan.state.recording
 
     @contextmanager
     def transaction(self) -> Iterator[Ledger]:
         """All of the block's writes or none, with no other writer in between."""
         try:
             yield self._begin()
-            self._session.query("commit")
+            self._session.query(self._sql["commit"])
         except BaseException as error:
             if not isinstance(error, QueryTimeoutError):  # closing the connection rolls that back
                 self._rollback()
@@ -59,34 +59,38 @@ class History:
         return view
 
     def query(self, sql: str) -> list[Row]:
-        return self._session.query(sql.format_map(self._relations))
+        """The SQL may name a state table in braces, as `{incidents}`."""
+        relations = {name: table.relation for name, table in self.plan.state.tables.items()}
+        return self.select(sql.format_map(relations))
+
+    def select(self, sql: str) -> list[Row]:
+        """The rows of a select that a macro wrote over the state tables."""
+        return self._session.query(sql)
 
     def write(self, statement: str) -> int:
         """How many rows it changed."""
         counts = self._session.query(statement)
         return int(next(iter(counts[0].values()))) if counts else 0
 
-    def read(self, table: str, kind: type[T], where: str = "true") -> list[T]:
+    def read(self, select: str, kind: type[T]) -> list[T]:
         """A column that the stored format does not have yet is left to its field's default."""
         names = {field.name for field in fields(kind)}
-        rows = self.query(f"select * from {{{table}}} where {where}")
+        rows = self.select(self.plan.state.selects[select])
         if self._channels is not None and "channel" in names:
             rows = [row for row in rows if row["channel"] in self._channels]
         return [kind(**{name: row[name] for name in names & row.keys()}) for row in rows]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
         target = self.plan.state.tables[table]
-        for statement in self.plan.statements(f"{target.insert} {target.rows}", rows):
+        for statement in self.plan.statements(filled(target.insert, source=target.rows), rows):
             self.write(statement)
 
     def delete(self, table: str, keys: Sequence[Mapping[str, object]]) -> int:
         """Delete and count the rows that match a key in each of its columns. Null matches null."""
         target = self.plan.state.tables[table]
-        same = self.plan.state.same_column
-        match = " and ".join(filled(same, column=name) for name in next(iter(keys), ()))
-        delete = (
-            f"delete from {target.relation} as stored using ({target.rows}) as doomed where {match}"
-        )
+        columns = next(iter(keys), ())
+        same = " and ".join(filled(self._sql["is_same"], column=name) for name in columns)
+        delete = filled(self._sql["delete"], table=target.relation, keys=target.rows, same=same)
         return sum(map(self.write, self.plan.statements(delete, keys)))
 
     def put(self, table: str, rows: Sequence[object], key: Sequence[str]) -> None:
@@ -113,9 +117,8 @@ class History:
             self._migrate(stored_format)
             ledger = self._lock()
         if ledger is None:
-            raise ShelflifeError(
-                f"{self._relations['ledger']} is empty, though its row was written."
-            )
+            relation = self.plan.state.tables["ledger"].relation
+            raise ShelflifeError(f"{relation} is empty, though its row was written.")
         return ledger
 
     def _lock(self) -> Ledger | None:
@@ -127,16 +130,15 @@ class History:
         for _ in range(_TRIES_TO_LOCK):
             if (seen := self._ledger()) is None:
                 return None
-            self._session.query("begin")
-            if self.write(filled(self.plan.state.recording["lock"], tick=seen.tick)):
+            self._session.query(self._sql["begin"])
+            if self.write(filled(self._sql["lock"], tick=seen.tick)):
                 return self._ledger()
             self._rollback()
             self._session = self._connection.reopen().session()
         raise ShelflifeError(f"Other runners got to the history first, {_TRIES_TO_LOCK} times.")
 
     def _ledger(self) -> Ledger | None:
-        ledger = self._relations["ledger"]
-        rows = self._session.query(f"select *, {self.plan.clock.now} as read_at from {ledger}")
+        rows = self._read_now("ledger")
         if not rows:
             return None
         row = rows[0]
@@ -147,6 +149,9 @@ class History:
             )
         digests = row["checks_digest"], row["views_digest"]
         return Ledger(row["format_version"], row["tick"], *digests, row["read_at"])
+
+    def _read_now(self, select: str) -> list[Row]:
+        return self._session.query(filled(self.plan.state.selects[select], now=self.plan.clock.now))
 
     def _migrate(self, stored_format: int) -> None:
         state = self.plan.state
@@ -165,7 +170,7 @@ class History:
 
     def _rollback(self) -> None:
         with suppress(QueryError):
-            self._session.query("rollback")
+            self._session.query(self._sql["rollback"])
 
 
 class ReadOnlyHistory(History):
@@ -183,17 +188,13 @@ class ReadOnlyHistory(History):
     @contextmanager
     def transaction(self) -> Iterator[Ledger]:
         if self.ledger is None:
-            (row,) = self._session.query(f"select {self.plan.clock.now} as read_at")
+            (row,) = self._read_now("clock")
             yield Ledger(self.plan.state.format_version, 0, None, None, row["read_at"])
         else:
             yield self.ledger
 
-    def query(self, sql: str) -> list[Row]:
-        return super().query(sql) if self.ledger else []
-
     def select(self, sql: str) -> list[Row]:
-        """The rows of a select that a macro wrote over the state tables."""
-        return self._session.query(sql) if self.ledger else []
+        return super().select(sql) if self.ledger else []
 
     def write(self, statement: str) -> int:  # noqa: ARG002
         return 0

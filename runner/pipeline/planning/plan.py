@@ -5,20 +5,30 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...shared.errors import ShelflifeError, did_you_mean
+from ...shared.grouping import grouped
 from .checks import Check, ClockWords
 from .clock import Clock
 from .lineage import Lineage
 from .slots import fill, fill_in_batches
 
+_UNION = "\nunion all "
+
 
 @dataclass(frozen=True, slots=True)
 class Probe:
     checks: tuple[str, ...]
+    shape: int  # its place in the plan's shapes
+    sql: str  # to be run through `Plan.union`
+    inputs: tuple[str, ...] | None  # the checks whose verdicts go in its slot, if it has one
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What probes have in common. In each select, a union of them goes in place of <probes>."""
+
     columns: tuple[str, ...]
-    sql: str
-    inputs: tuple[str, ...] | None = None  # the checks whose verdicts go in its slot, if it has one
-    bare: str | None = None  # the core of `sql`, which plans quicker in a union
-    around: str | None = None  # the rest of it, to go around that union in place of <probes>
+    around: str
+    padded: str  # the same, with the columns of every other shape too
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,8 @@ class Abilities:
 @dataclass(frozen=True)
 class Table:
     relation: str
-    insert: str  # the head of an insert, which names all its columns
-    rows: str  # a select of all its columns, with a slot for the rows
+    insert: str  # with a <source> of all its columns
+    rows: str  # such a source, with a slot for the rows
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class State:
     migrations: list[list[str]]  # the statements that lead to format 1, to format 2, and so on
     create_schema: str
     tables: dict[str, Table]
-    same_column: str  # that <column> is the same in the rows `stored` and `doomed`, null or not
+    selects: dict[str, str]  # by table, and by name for some of its rows
     recording: dict[str, str]  # by name
     pruning: dict[str, str]  # by table
     remark: str | None  # why it is not kept beside the views
@@ -71,6 +81,7 @@ class Plan(Lineage):
     digest: str  # of the checks
     views_digest: str  # of what the views are written from
     probes: list[Probe]
+    shapes: list[Shape]
     tripwires: list[str]
     needs_warehouse: str  # a select that fails only if the warehouse can run nothing
     abilities: Abilities
@@ -107,6 +118,16 @@ class Plan(Lineage):
         """The checks on the assets that this one's depends on."""
         ancestors = self.ancestors(self.parents(check.asset_id))
         return [other for other in self.checks if other.asset_id in ancestors]
+
+    def union(self, probes: Iterable[Probe]) -> str:
+        """One select of the readings of these probes."""
+        alike = grouped(probes, lambda probe: self.shapes[probe.shape])
+        return _UNION.join(
+            (shape.padded if len(alike) > 1 else shape.around).replace(
+                "<probes>", _UNION.join(probe.sql for probe in some)
+            )
+            for shape, some in alike.items()
+        )
 
     def statement(self, template: str, rows: Iterable[object]) -> str:
         """The template over all of the rows."""

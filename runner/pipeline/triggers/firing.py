@@ -110,7 +110,7 @@ class Launcher:
     ) -> tuple[Cursor, Attempt] | None:
         """Decide again under the lock: another runner, or a later tick, may have got in first."""
         with self._sensor.history(compiled) as history, history.transaction() as ledger:
-            incidents = history.read("incidents", Incident, where="ended_at is null")
+            incidents = history.read("open_incidents", Incident)
             situation = Situation(compiled.plan, verdicts, incidents, ledger.now)
             stored = read_cursors(history)[trigger.name]
             decision = decide(trigger, stored, situation)
@@ -122,7 +122,7 @@ class Launcher:
             attempt = Attempt(trigger.name, cursor.run_key, cursor.attempt, ledger.now)
             abandoned = [
                 replace(run, finished_at=ledger.now, outcome="abandoned", detail="its claim lapsed")
-                for run in history.read("trigger_runs", Attempt, where="outcome = 'running'")
+                for run in history.read("running_attempts", Attempt)
                 if run.trigger_name == trigger.name
             ]
             history.put("trigger_runs", [*abandoned, attempt], key=_ATTEMPT_KEY)

@@ -1,21 +1,17 @@
 """Run a plan's probes in batches, and hand their readings to its verdict."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import groupby
-from threading import Semaphore
 
-from ...shared.background import in_background
+from ...shared.background import in_parallel
 from ..planning.plan import Plan, Probe
 from ..verdicts import Verdict
 from .blame import with_blame
 from .connection import Connection, QueryError, QueryTimeoutError, Row
-from .halving import query_in_halves
+from .probing import Prober
 
-_PROBES_PER_BATCH = 250
+_PROBES_PER_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -52,46 +48,35 @@ def has_tripped(connection: Connection, plan: Plan) -> bool:
 
 def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -> ProbeResults:
     """The verdicts on the selected checks. Those on the lineage clock follow from the others."""
-    direct = [probe for probe in plan.probes if probe.inputs is None]
-    parts = _run(connection, plan, _batches(plan, direct), known_failing)
-    if not any(part.interruption for part in parts):
-        inputs = _as_inputs(verdict for part in parts for verdict in part.verdicts)
-        followers = [[_fed(plan, p, inputs)] for p in plan.probes if p.inputs is not None]
-        parts += _run(connection, plan, followers, known_failing)
+    verdicts, failing = list[Verdict](), frozenset[str]()
+    interruption, lost_history = None, False
+    try:
+        for batch in _batches(plan, verdicts):
+            prober = Prober(connection, plan, known_failing)
+            verdicts += _judge(connection, plan, prober.read(batch))
+            failing |= prober.failing
+    except QueryError as error:
+        interruption = str(error)
 
     implied = {check.check_id for check in plan.implied_checks}
-    verdicts = [v for part in parts for v in part.verdicts if v.check.check_id not in implied]
+    verdicts = [verdict for verdict in verdicts if verdict.check.check_id not in implied]
     verdicts.sort(key=lambda verdict: (verdict.check.check_id, verdict.group_key or ""))
-    interruption = next((part.interruption for part in parts if part.interruption), None)
-    lost_history = False
     try:
         verdicts = verdicts if interruption else with_blame(connection, plan, verdicts)
     except QueryError as error:
         interruption, lost_history = str(error), not isinstance(error, QueryTimeoutError)
     selected = [verdict for verdict in verdicts if verdict.check.is_selected]
-    failing = frozenset().union(*(part.failing for part in parts))
     return ProbeResults(selected, failing, interruption, lost_history)
 
 
-def _run(
-    connection: Connection,
-    plan: Plan,
-    batches: Iterable[list[Probe]],
-    known_failing: frozenset[str],
-) -> list[ProbeResults]:
-    threads = Semaphore(connection.target.threads)
-
-    def run(probes: list[Probe]) -> ProbeResults:
-        try:
-            return _Batch(connection, plan).measure(probes, known_failing)
-        finally:
-            threads.release()
-
-    running = []
-    for probes in batches:
-        threads.acquire()  # here, so that the batches start in order
-        running.append(in_background(partial(run, probes)))
-    return [future.result() for future in running]
+def _batches(plan: Plan, so_far: list[Verdict]) -> Iterator[list[Probe]]:
+    """Probes that are judged together. The last batch needs the verdicts of those before it."""
+    direct = sorted((p for p in plan.probes if p.inputs is None), key=lambda probe: probe.shape)
+    for start in range(0, len(direct), _PROBES_PER_BATCH):
+        yield direct[start : start + _PROBES_PER_BATCH]
+    if followers := [probe for probe in plan.probes if probe.inputs is not None]:
+        inputs = _as_inputs(so_far)
+        yield [_fed(plan, probe, inputs) for probe in followers]
 
 
 def _as_inputs(verdicts: Iterable[Verdict]) -> dict[str, Verdict]:
@@ -109,77 +94,21 @@ def _fed(plan: Plan, probe: Probe, inputs: Mapping[str, Verdict]) -> Probe:
     return replace(probe, sql=plan.statement(probe.sql, rows))
 
 
-def _batches(plan: Plan, probes: list[Probe]) -> Iterator[list[Probe]]:
-    """Probes that one union can hold, and one verdict judge, go together."""
-    most_bytes = plan.abilities.probe_batch_bytes
-    batch: list[Probe] = []
-    size = 0
-    for probe in sorted(probes, key=lambda p: (p.columns, plan.by_id[p.checks[0]].judged_by)):
-        length = len(probe.bare or probe.sql)
-        if batch and (len(batch) == _PROBES_PER_BATCH or size + length > most_bytes):
-            yield batch
-            batch, size = [], 0
-        batch.append(probe)
-        size += length
-    if batch:
-        yield batch
+def _judge(connection: Connection, plan: Plan, readings: list[Row]) -> list[Verdict]:
+    by_subject = {(row["check_id"], row.get("group_key")): row for row in readings}
+    by_judge: defaultdict[str, list[Row]] = defaultdict(list)
+    for reading in by_subject.values():
+        check = plan.by_id[reading["check_id"]]
+        by_judge[check.judged_by or ""].append(check.rules | reading)
+    statements = (
+        statement
+        for judge, subjects in by_judge.items()
+        for statement in plan.statements(plan.judges[judge], subjects)
+    )
 
-
-class _Batch:
-    """Probes that are measured and judged together, where one bad table must not hide the rest."""
-
-    def __init__(self, connection: Connection, plan: Plan) -> None:
-        self.connection, self.plan = connection, plan
-        self.failing: set[str] = set()
-        self.unread: set[str] = set()
-        self.deadline = time.monotonic() + 4 * connection.timeout
-
-    def measure(self, probes: list[Probe], known_failing: frozenset[str]) -> ProbeResults:
-        alone = [[probe] for probe in probes if probe.checks[0] in known_failing]
-        sound = (probe for probe in probes if probe.checks[0] not in known_failing)
-        unions = [list(alike) for _, alike in groupby(sound, lambda p: (p.columns, p.around))]
-        try:
-            readings = [reading for some in unions + alone for reading in self._read(some)]
-            read = {reading["check_id"] for reading in readings}
-            for probe in probes:
-                if not read.issuperset(probe.checks):
-                    readings += self._failure(probe, "its probe returned no row")
-            # A probe that never had its turn is no more suspect than it was.
-            failing = frozenset(self.failing - (self.unread - known_failing))
-            return ProbeResults(self._judge(readings), failing)
-        except QueryError as error:
-            return ProbeResults(interruption=str(error))
-
-    def _read(self, probes: list[Probe]) -> list[Row]:
-        require_warehouse = partial(self.connection.query, self.plan.needs_warehouse)
-        return query_in_halves(probes, self._union, self._failure, require_warehouse)
-
-    def _union(self, probes: Sequence[Probe]) -> list[Row]:
-        if time.monotonic() > self.deadline:
-            self.unread.update(id_ for probe in probes for id_ in probe.checks)
-            return [row for probe in probes for row in self._failure(probe, "time ran out")]
-        union = "\nunion all ".join(probe.bare or probe.sql for probe in probes)
-        return self.connection.query((probes[0].around or "<probes>").replace("<probes>", union))
-
-    def _failure(self, probe: Probe, detail: str) -> list[Row]:
-        self.failing.update(probe.checks)
-        return [
-            {"check_id": id_, "problem": "query_failed", "detail": detail} for id_ in probe.checks
-        ]
-
-    def _judge(self, readings: list[Row]) -> list[Verdict]:
-        checks = self.plan.by_id
-        by_subject = {(row["check_id"], row.get("group_key")): row for row in readings}
-        by_judge: defaultdict[str, list[Row]] = defaultdict(list)
-        for reading in by_subject.values():
-            check = checks[reading["check_id"]]
-            by_judge[check.judged_by or ""].append(check.rules | reading)
-
-        verdicts = []
-        for judge, subjects in by_judge.items():
-            for statement in self.plan.statements(self.plan.judges[judge], subjects):
-                for row in self.connection.query(statement):
-                    check = checks[row.pop("check_id")]
-                    reading = by_subject[check.check_id, row["group_key"]]
-                    verdicts.append(Verdict(check, reading, **row))
-        return verdicts
+    verdicts = []
+    for rows in in_parallel(connection.query, statements, connection.target.threads):
+        for row in rows:
+            check = plan.by_id[row.pop("check_id")]
+            verdicts.append(Verdict(check, by_subject[check.check_id, row["group_key"]], **row))
+    return verdicts

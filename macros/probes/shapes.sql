@@ -1,0 +1,32 @@
+{#
+    The probes as the runner takes them. What many have in common is said once, as their `shape`:
+    the columns, the select that goes `around` a union of them, and the one that makes that union
+    `padded` to fit beside those of other shapes.
+#}
+{% macro shaped(probes) %}
+    {% set types, wanted, numbers, slim = shelflife.columns("readings"), {}, {}, [] %}
+    {% for probe in probes %}
+        {% set shape = (probe.columns | join(" "), probe.get("around") or "<probes>") %}
+        {% do slim.append({
+            "checks": probe.checks,
+            "inputs": probe.get("inputs"),
+            "shape": numbers.setdefault(shape, numbers | length),
+            "sql": probe.get("bare") or probe.sql,
+        }) %}
+    {% endfor %}
+    {% for columns, around in numbers %}
+        {% for name in columns.split() %}
+            {% do wanted.update({name: types.get(name, "varchar")}) %}
+        {% endfor %}
+    {% endfor %}
+
+    {% set shapes = [] %}
+    {% for columns, around in numbers %}
+        {% do shapes.append({
+            "columns": columns.split(),
+            "around": around,
+            "padded": "select " ~ shelflife.padded(wanted, columns.split()) ~ "\nfrom (\n" ~ around ~ "\n) as probes",
+        }) %}
+    {% endfor %}
+    {{ return({"probes": slim, "shapes": shapes}) }}
+{% endmacro %}
