@@ -1,6 +1,7 @@
 {#
-    Enforces the checks that models get from meta.shelflife, since dbt cannot attach a test to a
-    folder. `dbt build` may run it before the models, so those being built are left to the last hook.
+    Enforces the checks that models and exposures get from meta.shelflife, since dbt cannot attach
+    a test to a folder or an exposure. `dbt build` may run it before the models, so those being built,
+    and the exposures that they feed, are left to the last hook.
 #}
 {{ config(shelflife.test_config()) }}
 
@@ -15,6 +16,9 @@
         ) %}
         {% do checks.extend([] if is_unbuilt else [dict(check, relation=step.relation)]) %}
     {% endfor %}
+    {% do checks.extend(shelflife.exposure_checks(
+        shelflife.outline().exposures | reject("in", shelflife.exposures_being_built())
+    )) %}
 {% endif %}
 
 {% for some in checks | batch(250) %}

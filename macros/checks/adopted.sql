@@ -14,7 +14,7 @@
         {% do checks.extend(shelflife.unless_measured(check, tests) if tests else [check]) %}
     {% endif %}
     {% set others = tests + checks %}
-    {% set has_block = not is_ephemeral and (
+    {% set has_block = not is_ephemeral and asset.resource_type != "exposure" and (
         asset.get("freshness") or asset.unrendered_config.get("freshness") or shelflife.outline().freshness
     ) %}
     {% set adopted = shelflife.check_from_freshness(asset) if has_block else none %}
@@ -110,7 +110,9 @@
     replaced one with a column. It has not if it has none of its own, or its neighbours have no column.
 #}
 {% macro may_hide_a_column(asset) %}
-    {% if shelflife.manifest() or asset.resource_type == "source" %} {{ return(false) }} {% endif %}
+    {% if shelflife.manifest() or asset.resource_type in ("source", "exposure") %}
+        {{ return(false) }}
+    {% endif %}
     {% if not (asset.get("patch_path") or "shelflife" in (asset.get("raw_code") or "")) %}
         {{ return(false) }}
     {% endif %}

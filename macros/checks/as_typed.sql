@@ -51,7 +51,7 @@
         {% set projects = adapter.config.load_dependencies().values() if shelflife.manifest() else [] %}
         {% for project in projects | rejectattr("project_name", "eq", project_name) | list
             + projects | selectattr("project_name", "eq", project_name) | list %}
-            {% for kind in ("model", "seed", "snapshot", "source") %}
+            {% for kind in ("model", "seed", "snapshot", "source", "exposure") %}
                 {% do shelflife.find_declarations(project[kind ~ "s"], [kind], known.all) %}
             {% endfor %}
         {% endfor %}

@@ -58,8 +58,7 @@
     {% do meta.update(asset.get("meta") or {}) %}
     {% do meta.update(asset.config.get("meta") or {}) %}
     {% do meta.update(labels.get("meta") or {}) %}
-    {% set owner = meta.get("owner") or asset.config.get("group") and shelflife.group_owner(asset) %}
-    {% set owner = (owner.get("name") or owner.get("email")) if owner is mapping else owner %}
+    {% set owner = meta.get("owner") or asset.get("owner") or asset.config.get("group") and shelflife.group_owner(asset) %}
 
     {% do check.update(
         check_id=name or [asset.unique_id, key, column] | select | join(":"),
@@ -68,15 +67,11 @@
         asset_name=asset_name,
         asset_kind=kind,
         asset=place,
-        relation=asset.relation_name or api.Relation.create(*place).render(),
+        relation=none if kind == "exposure" else asset.relation_name or api.Relation.create(*place).render(),
         severity="warn" if labels.get("severity") | lower == "warn" else "error",
         where=labels.get("where"),
         description=labels.get("description") or none,
-        owner=(
-            none if not owner
-            else owner | join(",") if owner is sequence and owner is not string
-            else owner | string
-        ),
+        owner=shelflife.owner_in_words(owner),
         runbook=meta.runbook | string if meta.get("runbook") else none,
         tags=(
             (labels.get("tags", []) + asset.tags)
@@ -87,6 +82,17 @@
         by_folder_test=labels.get("by_folder_test") or "refusal" in asset,
     ) %}
     {{ return(check) }}
+{% endmacro %}
+
+
+{# An owner is a name, a list of them, or dbt's own name and email. #}
+{% macro owner_in_words(given) %}
+    {% set owner = (given.get("name") or given.get("email")) if given is mapping else given %}
+    {{ return(
+        none if not owner
+        else owner | join(",") if owner is sequence and owner is not string
+        else owner | string
+    ) }}
 {% endmacro %}
 
 

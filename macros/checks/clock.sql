@@ -53,6 +53,10 @@
     One that names no column takes what dbt's own freshness check would measure, filter included.
 #}
 {% macro clock(declared, asset, kind, where) %}
+    {% if kind == "exposure" %}
+        {% set refusal = shelflife.refusal_on_exposure(declared, asset, where) %}
+        {{ return({"clock": "lineage", "refusal": refusal} if refusal else {"clock": "lineage"}) }}
+    {% endif %}
     {% set found = {"clock": "column" if declared.test == "fresh" else declared.test[:-6]} %}
 
     {% if declared.get("column_name") or found.clock == "dynamic_table" or found.clock == "dlt" and kind != "source" %}

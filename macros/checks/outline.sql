@@ -46,8 +46,10 @@
             {% endif %}
         {% endfor %}
     {% endfor %}
-    {% for exposure in graph.exposures.values() | sort(attribute="unique_id") %}
-        {% do facts.append((exposure.unique_id, exposure.owner, exposure.depends_on.nodes)) %}
+    {% set exposures = graph.exposures | sort(case_sensitive=true) %}
+    {% for id in exposures %}
+        {% do nodes.update({id: shelflife.exposure_node(graph.exposures[id], names)}) %}
+        {% do facts.append(nodes[id]) %}
     {% endfor %}
 
     {% set passed_over = shelflife.passed_over(names) %}
@@ -62,6 +64,7 @@
 
     {% do outline.update(
         nodes=nodes,
+        exposures=exposures,
         tests=tests,
         test_names=test_names,
         freshness=passed_over.freshness,
@@ -100,8 +103,8 @@
 
 
 {#
-    What kind of thing a node is to its data: source, seed, table, view, ephemeral or dynamic_table.
-    Only a table keeps what it read until dbt builds it again.
+    What kind of thing a node is to its data: source, seed, table, view, ephemeral, dynamic_table or
+    exposure. Only a table keeps what it read until dbt builds it again.
 #}
 {% macro asset_kind(node) %}
     {% if node["config"]["materialized"] == "materialized_view" %}
@@ -115,7 +118,7 @@
         "dynamic_table": "dynamic_table",
     } %}
     {{ return(
-        node["resource_type"] if node["resource_type"] in ("source", "seed")
+        node["resource_type"] if node["resource_type"] in ("source", "seed", "exposure")
         else kinds.get(node["config"]["materialized"], "table")
     ) }}
 {% endmacro %}

@@ -4,10 +4,10 @@
     {% if project %} {{ return(project) }} {% endif %}
 
     {% set outline, checks, assets = shelflife.outline(), [], {} %}
-    {% for id, node in outline.nodes.items() if node["resource_type"] != "function" %}
+    {% for id, node in outline.nodes.items() if node["resource_type"] not in ("function", "exposure") %}
         {% do assets.update({id: node}) %} {% do checks.extend(shelflife.checks_of(id)) %}
     {% endfor %}
-    {% for id in outline.tests if id not in assets %}
+    {% for id in outline.tests | list + outline.exposures if id not in assets %}
         {% do checks.extend(shelflife.checks_of(id)) %}
     {% endfor %}
 
@@ -51,7 +51,7 @@
 {# Whether any check is on the lineage clock. It looks no further than the first. #}
 {% macro has_lineage_check() %}
     {% set outline = shelflife.outline() %}
-    {% for id, node in outline.nodes.items() if id[:5] in ("model", "snaps") %}
+    {% for id, node in outline.nodes.items() if id[:5] in ("model", "snaps", "expos") %}
         {% set has_freshness = node["unrendered_config"].get("freshness") or outline.freshness %}
         {% set declarations = (
             outline.tests.get(id, []) | map(attribute="config.meta.shelflife_check") | list

@@ -14,7 +14,7 @@
 
 
 {#
-    Every model and what it reads, by id, with its `parents`; and the exposures.
+    Every model and exposure and what they read, by id, with its `parents`; and the exposures' labels.
 
     SQL cannot follow these edges: Snowflake's recursive queries multiply at each diamond. So the
     assets are also numbered in an order that keeps ancestors side by side, and an asset's
@@ -29,13 +29,9 @@
     {% if placed %} {{ return((placed.assets, placed.exposures)) }} {% endif %}
 
     {% set nodes = shelflife.outline().nodes %}
-    {% set exposures = graph.exposures.values() | sort(attribute="unique_id") %}
     {% set steps, parents = shelflife.steps(nodes), {} %}
     {% for id in nodes if steps[id]["kind"] != "source" %}
         {% do parents.update({id: steps[id]["parents"]}) %}
-    {% endfor %}
-    {% for exposure in exposures %}
-        {% do parents.update({exposure.unique_id: shelflife.parents_of(exposure)}) %}
     {% endfor %}
     {% for some in parents.values() | list %}
         {% for id in some if id not in parents %} {% do parents.update({id: []}) %} {% endfor %}
@@ -50,7 +46,7 @@
 
     {# What each asset's readers inherit: ({excuse: spans}, feed_seconds, reads_tables). #}
     {% set assets, passed, forever = {}, {}, shelflife.unknown_age() %}
-    {% for position in range(order | length - 1, -1, -1) if order[position] in nodes %}
+    {% for position in range(order | length - 1, -1, -1) %}
         {% set step, arriving, inherited = steps[order[position]], [], {} %}
         {% for parent in step["parents"] %} {% do arriving.append(passed[parent]) %} {% endfor %}
 
@@ -101,19 +97,17 @@
     {% endfor %}
 
     {% set reached = [] %}
-    {% for exposure in exposures %}
-        {% set spans = [] %}
-        {% for parent in parents[exposure.unique_id] %}
-            {% do spans.extend(passed[parent][0].values() | sum(start=[])) %}
-        {% endfor %}
+    {% for id in shelflife.outline().exposures %}
+        {% set exposure, spans = nodes[id], passed[id][0].values() | sum(start=[]) %}
         {% do reached.append({
-            "exposure_id": exposure.unique_id,
-            "exposure_name": exposure.name,
-            "exposure_type": exposure.type,
-            "exposure_owner": exposure.owner.get("name") or exposure.owner.get("email") | string,
-            "exposure_url": exposure.get("url"),
-            "parents": parents[exposure.unique_id],
-            "upstream": shelflife.merged({0: spans})[0] | map("join", "-") | join(",") or none,
+            "exposure_id": id,
+            "exposure_name": exposure["alias"],
+            "label": exposure["label"],
+            "exposure_type": exposure["type"],
+            "exposure_owner": exposure["owner"],
+            "exposure_url": exposure["url"],
+            "parents": parents[id],
+            "upstream": shelflife.merged({0: spans})[0] | map("join", "-") | join(","),
         }) %}
     {% endfor %}
     {% do placed.update(assets=assets, exposures=reached) %}

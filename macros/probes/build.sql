@@ -1,3 +1,14 @@
+{# An exposure is always there, and is never built: like an ephemeral model, it is as old as what it holds. #}
+{% macro exposure_probe(checks) %}
+    {% set listed = shelflife.rows_of(checks, {"check_id": "varchar"}) %}
+    {{ return({
+        "checks": checks | map(attribute="check_id") | list,
+        "columns": ["check_id", "newest_utc"],
+        "sql": "select check_id, " ~ shelflife.time("1970-01-01") ~ " as newest_utc from (" ~ listed ~ ") as checks",
+    }) }}
+{% endmacro %}
+
+
 {#
     dbt's last recorded success, for as long as the relation that it made exists.
     On the lineage clock only a table needs a recorded build: anything else need only be there.

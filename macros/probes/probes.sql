@@ -11,11 +11,12 @@
 #}
 {% macro probes(checks, assume_columns=false, builds=none) %}
     {% set survey = {"problems": {}, "tripwires": [], "absent": []} %}
-    {% set on_rows, by_listing, clocks = [], {}, shelflife.clocks() %}
+    {% set on_rows, on_exposures, by_listing, clocks = [], [], {}, shelflife.clocks() %}
     {% for check in checks %}
         {% if check.get("refusal") %}
             {% do survey.problems.update({check.check_id: ("query_failed", check.refusal)}) %}
         {% elif clocks[check.clock].reads == "rows" %} {% do on_rows.append(check) %}
+        {% elif check.asset_kind == "exposure" %} {% do on_exposures.append(check) %}
         {% else %}
             {% do by_listing.setdefault(
                 (check.clock, shelflife.locate(check.relation).database), []
@@ -44,6 +45,8 @@
             {% endif %}
         {% endfor %}
     {% endfor %}
+
+    {% do probes.extend([shelflife.exposure_probe(on_exposures)] if on_exposures else []) %}
 
     {% for some in survey.problems.items() | batch(500) %}
         {% do probes.append(shelflife.problem_probe(some)) %}

@@ -10,18 +10,69 @@
 {% endmacro %}
 
 
+{# The ids of the exposures with a check that depend on something that this run is to build. #}
+{% macro exposures_being_built() %}
+    {% set checked = shelflife.folder_checks(shelflife.outline().exposures) | map(attribute="asset_id") | list %}
+    {% set moved = dict.fromkeys(shelflife.to_be_built()) %}
+    {% for id, parents in (shelflife.ancestry(checked) if checked and moved else {}).items() %}
+        {% do moved.update({id: none} if parents | select("in", moved) | list else {}) %}
+    {% endfor %}
+    {{ return(checked | select("in", moved) | list) }}
+{% endmacro %}
+
+
+{# dbt v2 leaves exposures out of `selected_resources`, so there only those that are named are known. #}
+{% macro selected_exposures() %}
+    {% set outline, words, ids = shelflife.outline(), [], [] %}
+    {% for word in shelflife.option_words("select") %}
+        {% do words.append(word.lstrip("@+0123456789")) %}
+    {% endfor %}
+    {% for id in outline.exposures if id in selected_resources or "exposure:" ~ outline.nodes[id]["alias"] in words %}
+        {% do ids.append(id) %}
+    {% endfor %}
+    {{ return(ids) }}
+{% endmacro %}
+
+
+{#
+    The checks of these exposures. As with a model that is not there, `dbt build` passes over one
+    that reads a model which this environment lacks, such as in a developer's schema.
+#}
+{% macro exposure_checks(ids, built=()) %}
+    {% set nodes, checks = shelflife.outline().nodes, [] %}
+    {% for check in shelflife.folder_checks(ids) %}
+        {% set lacking = [] %}
+        {% for id in shelflife.assets_among(shelflife.parents_of(nodes[check.asset_id]))
+            if flags.WHICH == "build" and nodes[id]["relation_name"] and id not in built %}
+            {% set is_there = shelflife.as_resolved(id, built) != id or adapter.get_relation(
+                nodes[id]["database"], nodes[id]["schema"], nodes[id]["alias"]
+            ) %}
+            {% do lacking.extend([] if is_there else [id]) %}
+        {% endfor %}
+        {% do checks.extend([] if lacking and "refusal" not in check else [check]) %}
+    {% endfor %}
+    {{ return(checks) }}
+{% endmacro %}
+
+
 {% macro folder_test_id() %} {{ return("test.shelflife.shelflife_folder_checks") }} {% endmacro %}
 
 
 {#
     dbt cannot order the folder test after the models, so `dbt build` judges the folder checks of
-    what it built at its end. Returns a statement that raises if any failed, and so fails the build.
+    what it built at its end, with those of the exposures that it selected or that the test left to it.
+    Returns a statement that raises if any failed, and so fails the build.
     `shelflife violations` reads the outcome from its column's name.
 #}
 {% macro enforce_folder_checks(attempts) %}
     {% if flags.EMPTY or shelflife.leaves_out_folder_test() %} {{ return("") }} {% endif %}
 
-    {% set checks = shelflife.folder_checks(attempts | selectattr("outcome", "eq", "success") | map(attribute="asset_id")) %}
+    {% set built = dict.fromkeys(attempts | selectattr("outcome", "eq", "success") | map(attribute="asset_id") | list) %}
+    {% set exposures = (
+        shelflife.exposures_being_built() if shelflife.is_retry() or shelflife.folder_test_id() in selected_resources
+        else shelflife.selected_exposures()
+    ) %}
+    {% set checks = shelflife.folder_checks(built) + shelflife.exposure_checks(exposures, built) %}
     {% if not checks or shelflife.enforcement() == "off" %} {{ return("") }} {% endif %}
 
     {% set findings, failures = shelflife.folder_findings(checks), [] %}

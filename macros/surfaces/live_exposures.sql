@@ -6,6 +6,48 @@
         "exposure_owner",
         "exposure_url",
         "upstream",
+        "label",
     ] %}
     {{ return(dict.fromkeys(names, "varchar")) }}
+{% endmacro %}
+
+
+{# A select of every exposure with its status. A project with none is spared binding the verdict again. #}
+{% macro live_exposures(assets, exposures, now, parts) %}
+    {% set columns = dict(shelflife.exposure_columns(), checked_at="datetime", **shelflife.exposure_status_columns()) %}
+    {% do columns.pop("upstream") %}
+    {% if not exposures %} {{ return(shelflife.union([], columns)) }} {% endif %}
+
+    {% set stops, readers = shelflife.find_stops(assets, exposures) %}
+    {% set statuses = shelflife.exposure_status(
+        shelflife.row_parts(readers, shelflife.reader_columns(), parts, 200),
+        shelflife.row_parts(stops, shelflife.stop_columns(), parts),
+        shelflife.blamed("select * from " ~ shelflife.state_relation("live")),
+        now,
+    ) %}
+    {% set select %}
+        select {{ shelflife.cast_to(columns, columns) }}
+        from (select *, {{ now }} as checked_at from {{ shelflife.state_relation("exposures") }}) as exposures
+        join ({{ statuses }}) as statuses using (exposure_id)
+    {% endset %}
+    {{ return(shelflife.tidy(select)) }}
+{% endmacro %}
+
+
+{# The same for the runner, with a slot for the verdicts. #}
+{% macro exposures_plan(assets, exposures, slots) %}
+    {% if not exposures %} {{ return(none) }} {% endif %}
+
+    {% set stops, readers = shelflife.find_stops(assets, exposures) %}
+    {{ return(shelflife.tidy(shelflife.exposure_status(
+        shelflife.rows_of(readers, shelflife.reader_columns()),
+        shelflife.rows_of(stops, shelflife.stop_columns()),
+        shelflife.rows_from_json(slots.rows, shelflife.input_verdict_columns()),
+        slots.now,
+    ))) }}
+{% endmacro %}
+
+
+{% macro reader_columns() %}
+    {{ return({"exposure_id": "varchar", "upstream": "varchar"}) }}
 {% endmacro %}

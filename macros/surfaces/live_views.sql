@@ -32,6 +32,7 @@
     {% do shelflife.write_view("live", shelflife.placed(
         shelflife.with_lineage(measured, lineage, assets, now, parts) if lineage else measured
     )) %}
+    {% do shelflife.write_view("live_exposures", shelflife.live_exposures(assets, exposures, now, parts)) %}
     {% do shelflife.write_view("live_dynamic_tables", shelflife.union(
         shelflife.write_parts(shelflife.dynamic_table_parts(project, now), parts), shelflife.dynamic_table_columns()
     )) %}
@@ -64,14 +65,20 @@
 
 {# A verdict on checks with these features, as a select of all the live columns. #}
 {% macro as_live(verdict, features) %}
-    {# PostgreSQL replaces a view only if each column keeps its very type. #}
-    {% set present, types, selected = shelflife.live_columns(features), shelflife.abilities().types, [] %}
-    {% for name, type in shelflife.live_columns().items() %}
+    {% set selected = shelflife.cast_to(shelflife.live_columns(), shelflife.live_columns(features)) %}
+    {{ return("select " ~ selected ~ "\nfrom (\n" ~ verdict ~ "\n) as verdicts") }}
+{% endmacro %}
+
+
+{# A select list like that of `padded`. PostgreSQL replaces a view only if each column keeps its very type. #}
+{% macro cast_to(wanted, present) %}
+    {% set types, selected = shelflife.abilities().types, [] %}
+    {% for name, type in wanted.items() %}
         {% do selected.append(
             "cast(" ~ (name if name in present else "null") ~ " as " ~ types.get(type, type) ~ ") as " ~ name
         ) %}
     {% endfor %}
-    {{ return("select " ~ selected | join(", ") ~ "\nfrom (\n" ~ verdict ~ "\n) as verdicts") }}
+    {{ return(selected | join(", ")) }}
 {% endmacro %}
 
 

@@ -66,6 +66,7 @@
         "views_digest": shelflife.outline().digest,
         "assets": assets,
         "exposures": exposures,
+        "exposure_status": shelflife.exposures_plan(assets, exposures, slots),
         "probes": shaped.probes,
         "shapes": shaped.shapes,
         "tripwires": measured.tripwires + followed.tripwires + (

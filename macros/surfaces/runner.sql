@@ -21,7 +21,7 @@
             {% do digests.update({digest: true}) %}
         {% endfor %}
     {% endfor %}
-    {% for id in graph.nodes | list + graph.sources | list if local_md5(id)[:14] in digests %}
+    {% for id in graph.nodes | list + graph.sources | list + graph.exposures | list if local_md5(id)[:14] in digests %}
         {% do selected.append(id) %}
     {% endfor %}
     {{ return(selected) }}

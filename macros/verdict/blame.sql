@@ -129,7 +129,15 @@
             when 'mend_check'
             then 'Mend the check, or what keeps it from being measured.'
             when 'rebuild'
-            then 'Rebuild it, with dbt build --select +' || asset_name || '.'
+            then
+                case
+                    when asset_kind = 'exposure'
+                    then
+                        'Rebuild what it reads, with dbt build --select +exposure:'
+                        || replace(asset_name, 'exposure:', '')
+                    else 'Rebuild it, with dbt build --select +' || asset_name
+                end
+                || '.'
             when 'mend_build'
             then
                 case

@@ -14,7 +14,7 @@ models:
         description: The name in log lines and alerts.
       - &asset_name
         name: asset_name
-        description: The model, seed or snapshot, or `source.table`.
+        description: The model, seed, snapshot or exposure, or `source.table`.
       - &asset_id
         name: asset_id
         description: dbt's unique id of the asset.
@@ -199,15 +199,18 @@ models:
 
   - name: freshness_exposures
     description: >-
-      Each dbt exposure with each violation upstream of it, measured when queried.
+      Each dbt exposure with each violation on it or upstream of it, measured when queried.
     columns:
-      - name: exposure_name
+      - &exposure_name
+        name: exposure_name
         description: The exposure's name.
-      - name: exposure_type
+      - &exposure_type
+        name: exposure_type
         description: Its type, such as `dashboard`.
       - name: exposure_owner
         description: Its owner's name or email.
-      - name: exposure_url
+      - &exposure_url
+        name: exposure_url
         description: Its URL.
       - *check_id
       - *check_name
@@ -219,6 +222,37 @@ models:
       - *checked_at
       - *next_step
       - *root_causes
+
+  - name: freshness_exposure_status
+    description: >-
+      Whether each dbt exposure can be trusted, measured when queried. One row for every exposure.
+    columns:
+      - *exposure_name
+      - name: label
+        description: Its label, or its name if it has none.
+      - name: status
+        description: >-
+          That of its own check, or else the worst of its inputs': `pass`, `unchecked`, `warn`, `fail`
+          or `error`. An input with no check makes it `unchecked` at best.
+      - name: message
+        description: The status in words, naming the input that decides it.
+      - *root_causes
+      - name: owner
+        description: Its owner's name or email.
+      - name: last_updated_at
+        description: The time of the data that decides the status, which is the oldest if it passes. Null if unknown.
+      - *staleness_seconds
+      - name: has_limit
+        description: Whether it has a check of its own.
+      - name: checked_inputs
+        description: The number of its nearest ancestors that have a check.
+      - name: unchecked_inputs
+        description: The number of sources and dynamic tables that reach it through no check.
+      - name: exposure_id
+        description: dbt's unique id of the exposure.
+      - *exposure_type
+      - *exposure_url
+      - *checked_at
 
   - name: freshness_observations
     description: >-

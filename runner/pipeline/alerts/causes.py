@@ -40,7 +40,7 @@ def stands_for(verdict: Verdict, cause: str) -> bool:
 def advice_for(lead: Verdict, others: Sequence[Verdict], plan: Plan) -> str | None:
     """The lead's next step. If that is a rebuild, one command also covers the others' rebuilds."""
     checks = [v.check for v in (lead, *others) if v.next_step == lead.next_step == "rebuild"]
-    assets = {check.asset_id: check.asset_name for check in checks}
+    assets = {check.asset_id: check.selector for check in checks}
     if len(assets) < 2:
         return lead.advice
     implied = plan.ancestors(parent for id_ in assets for parent in plan.parents(id_))

@@ -10,7 +10,7 @@ class Check:
     check_name: str
     asset_id: str
     asset_name: str
-    asset_kind: str  # source, seed, table, view, ephemeral or dynamic_table
+    asset_kind: str  # source, seed, table, view, ephemeral, dynamic_table or exposure
     asset: tuple[str | None, str | None, str | None]  # database, schema, table
     relation: str | None
     clock: str
@@ -36,11 +36,16 @@ class Check:
         return self.check_name if is_plain else f"{self.asset_name}: {self.check_name}"
 
     @property
+    def selector(self) -> str:
+        """What dbt's --select calls its model or exposure."""
+        return f"exposure:{self.asset[2]}" if self.asset_kind == "exposure" else self.asset_name
+
+    @property
     def names(self) -> set[str]:
         """What a user may call it: its name or its asset's, with or without source and version."""
         kind, _, name, *table = self.asset_id.split(".", 3)
         short_name = table[0] if kind == "source" else name
-        return {self.check_id, self.check_name, self.asset_name, short_name}
+        return {self.check_id, self.check_name, self.asset_name, self.selector, short_name}
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,9 @@ class Asset:
 
 @dataclass(frozen=True)
 class Exposure:
+    exposure_id: str
     exposure_name: str
+    label: str  # its name, if it has none
     exposure_type: str
     exposure_owner: str | None
     exposure_url: str | None
@@ -36,6 +38,7 @@ class Exposure:
 class Lineage:
     assets: dict[str, Asset]  # by id; a source that nothing reads is not among them
     exposures: list[Exposure]
+    exposure_status: str | None  # a select of each one's, with a slot for the verdicts
 
     def ancestors(self, ids: Iterable[str]) -> set[str]:
         """The ids of these assets, and of all that they depend on."""
@@ -50,9 +53,9 @@ class Lineage:
         return self.assets[asset_id].parents if asset_id in self.assets else ()
 
     def downstream(self, check: Check) -> list[Exposure]:
-        """The exposures that depend on the check's asset."""
+        """The exposures that depend on the check's asset, or are it."""
         return [exposure for exposure, above in self._reach if check.asset_id in above]
 
     @cached_property
     def _reach(self) -> list[tuple[Exposure, set[str]]]:
-        return [(exposure, self.ancestors(exposure.parents)) for exposure in self.exposures]
+        return [(exposure, self.ancestors([exposure.exposure_id])) for exposure in self.exposures]

@@ -54,6 +54,6 @@ def _unmasked(ids: set[str], manifest: Path, variables: Mapping[str, str]) -> li
     graph = json.loads(manifest.read_bytes())
     return [
         id_
-        for id_ in (*graph["nodes"], *graph["sources"])
+        for id_ in (*graph["nodes"], *graph["sources"], *graph["exposures"])
         if reduce(lambda text, secret: text.replace(secret, MASK), secrets, id_) in ids
     ]

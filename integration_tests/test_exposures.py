@@ -1,0 +1,181 @@
+"""Whether each dashboard can be trusted. One project holds every case."""
+
+import pytest
+
+from integration_tests.harness import NOW, fresh
+from integration_tests.harness.lineage import MOVING_CLOCK, ago, on_ts, reading, run_at, stale
+from integration_tests.harness.listener import listening
+from integration_tests.harness.ticks import Ticks
+from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, passes, plain, warns
+from shelflife.pipeline.exposures import exposure_statuses
+
+pytestmark = pytest.mark.core
+
+LABEL = 'Ann\'s "KPIs" $$ 100%'
+FOLDER_TEST = "shelflife_folder_checks"
+OWN_CHECKS = {
+    "kpis": stale(3 * DAY, "mend_source", "raw.stalled", owner="Ann", clock="lineage"),
+    "today": passes(HOUR, message="Last updated 1h ago."),
+    "tight": stale(10 * HOUR, "rebuild"),
+    "tolerant": passes(3 * DAY, root_causes="raw.stalled"),
+    "blind": warns("unmeasured_inputs", 0),
+    "mart": stale(10 * HOUR, "rebuild", asset_name="exposure:mart"),
+    "on_a_build": errors("query_failed", "an exposure has no rows and no build of its own"),
+    "on_nothing": errors("query_failed", "list them in its depends_on"),
+}
+STATUSES = {
+    "kpis": ("fail", "Its data from raw.stalled is 3d old, over the limit of 4h.", "raw.stalled"),
+    "today": ("pass", "Last updated 1h ago. 1 input has no check.", None),
+    "healthy": ("pass", "Every input passes. The oldest data, in mart, is 10h old.", None),
+    "broken": (
+        "fail",
+        "raw.stalled: Last updated 3d ago, over the limit of 6h. 1 more is in trouble.",
+        "raw.regions,raw.stalled",
+    ),
+    "regional": (
+        "fail",
+        "raw.regions [south]: Last updated 48h ago, over the limit of 6h.",
+        "raw.regions",
+    ),
+    "unwatched": ("unchecked", "Nothing that it reads is checked.", None),
+    "empty": ("unchecked", "Nothing that it reads is checked.", None),
+    "half": ("unchecked", "Partly checked. raw.unchecked has no check.", None),
+    "forgotten": (
+        "warn",
+        "copy has no check, and was last built 9h ago, over the limit of what it reads.",
+        "copy",
+    ),
+}
+
+
+def exposure(name, *parents, limit=None, **more):
+    calls = [
+        "source('{}', '{}')".format(*p.split(".")) if "." in p else f"ref('{p}')" for p in parents
+    ]
+    limit = {"max_staleness": limit} if isinstance(limit, str) else limit
+    config = {"config": {"meta": {"shelflife": limit}}} if limit else {}
+    return (
+        {"name": name, "type": "dashboard", "owner": {"name": "Bo"}, "depends_on": calls}
+        | config
+        | more
+    )
+
+
+@pytest.fixture(scope="module")
+def project(new_project, warehouse):
+    """The tables were built nine hours ago, when raw.orders was an hour old. It is so again."""
+    project = new_project(warehouse)
+    project.set_vars(shelflife_now=MOVING_CLOCK)
+    project.table("raw.orders", "ts timestamp", [ago(hours=10)])
+    project.table("raw.stalled", "ts timestamp", [ago(days=3)])
+    project.table(
+        "raw.regions", "ts timestamp, region varchar", [(NOW, "north"), (ago(days=2), "south")]
+    )
+    project.source(
+        "raw",
+        orders=on_ts("orders"),
+        stalled=on_ts("stalled"),
+        regions=on_ts("regions", group_by="region"),
+        unchecked=[],
+        unread=[],
+    )
+    project.model("mart", reading("raw.orders"), fresh("mart", "26h"))
+    project.model("copy", reading("raw.orders"))
+    project.model("live", reading("raw.orders"), config={"materialized": "view"})
+    exposures = [
+        exposure("kpis", "raw.stalled", "live", limit="4h", label=LABEL, owner={"name": "Ann"}),
+        exposure("today", "live", "raw.unchecked", limit="4h"),
+        exposure("tight", "copy", limit="4h"),
+        exposure("tolerant", "raw.stalled", limit="7d"),
+        exposure("blind", "raw.unchecked", limit="4h"),
+        exposure("mart", "copy", limit="4h"),
+        exposure("on_a_build", "mart", limit={"max_staleness": "4h", "clock": "build"}),
+        exposure("on_nothing", limit="4h"),
+        exposure("healthy", "mart", "live"),
+        exposure("broken", "mart", "raw.stalled", "raw.regions"),
+        exposure("regional", "raw.regions"),
+        exposure("unwatched", "raw.unchecked"),
+        exposure("empty"),
+        exposure("half", "mart", "raw.unchecked"),
+        exposure("forgotten", "copy"),
+    ]
+    project.write("models/exposures.yml", {"exposures": exposures})
+    run_at(project, ago(hours=9), "run")
+    project.insert("raw.orders", [ago(hours=1)])
+    run_at(project, NOW, "run", "--select", "freshness_exposure_status")
+    project.exposures = exposures
+    return project
+
+
+@pytest.fixture(scope="module")
+def view(project):
+    rows = project.sql("select * from freshness_exposure_status")
+    assert len(rows) == len(project.exposures)
+    return {row["exposure_name"]: row for row in rows}
+
+
+@pytest.mark.wider
+def test_a_limit_on_an_exposure_is_a_check_on_the_lineage_clock(project):
+    verdicts = Verdicts.of(project, build=False)
+    for name, expected in OWN_CHECKS.items():
+        verdicts.assert_check(f"exposure.shop.{name}:build", expected, has_test=False)
+    assert verdicts.dbt[FOLDER_TEST] == "error"
+
+
+def test_every_exposure_has_a_status(view):
+    found = {
+        name: tuple(view[name][c] for c in ("status", "message", "root_causes"))
+        for name in STATUSES
+    }
+    assert found == STATUSES
+    assert {name: view[name]["status"] for name in OWN_CHECKS} == {
+        name: expected["status"] for name, expected in OWN_CHECKS.items()
+    }
+    assert [(view[name]["label"], view[name]["owner"]) for name in ("kpis", "half")] == [
+        (LABEL, "Ann"),
+        ("half", "Bo"),
+    ]
+
+
+def test_the_runner_gives_the_same_statuses(project, view):
+    with Ticks(project).sensor.measure(read_only=True) as measurement:
+        statuses = exposure_statuses(measurement)
+    columns = ("status", "message", "root_causes", "last_updated_at", "staleness_seconds", "owner")
+    assert {
+        s.exposure.exposure_name: plain({c: getattr(s, c) for c in columns}) for s in statuses
+    } == {name: plain({c: row[c] for c in columns}) for name, row in view.items()}
+
+
+def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with listening() as server:
+        channel = {"url": f"json://{server.address}/ann", "owners": ["Ann"]}
+        project.write("shelflife.yml", {"alerts": {"ann": channel}})
+        run = Ticks(project).after()
+    (project.path / "shelflife.yml").unlink()
+    (line,) = (line for line in run.events("freshness_violation") if line["check"] == "kpis.fresh")
+    assert (line["asset"], line["owner"]) == ([None, None, "kpis"], "Ann")
+    (alert,) = server.received["/ann"]
+    assert alert["title"] == "[shop] kpis is stale because of raw.stalled"
+    assert project.sql(
+        "select reason, root_cause from freshness_incidents where asset_name = 'kpis'"
+    ) == [{"reason": "stale_input", "root_cause": "raw.stalled"}]
+
+
+@pytest.mark.wider
+def test_dbt_judges_it_and_a_build_does_so_after_the_models(project):
+    kept = [e for e in project.exposures if e["name"] in {"tight", "today"}]
+    project.write(
+        "models/exposures.yml",
+        {"exposures": [*kept, exposure("new", "live", "absent", limit="1h")]},
+    )
+    project.model("absent", reading("raw.stalled"))
+    run = project.dbt("test", "--select", FOLDER_TEST, check=False)
+    assert (run.statuses[FOLDER_TEST], run.results[FOLDER_TEST]["failures"]) == ("fail", 2)
+
+    run = project.dbt("build", "--select", "live", "exposure:tight", "exposure:new", check=False)
+    assert run.code == 1
+    assert "FAIL tight.fresh: Its data from raw.orders through copy is 10h old" in run.output
+    assert "new.fresh" not in run.output  # this schema lacks a model that it reads
+
+    project.dbt("build", "--select", "+exposure:tight", FOLDER_TEST)

@@ -1,0 +1,243 @@
+{# What an exposure's status reads of a verdict. #}
+{% macro input_verdict_columns() %}
+    {{ return({
+        "check_id": "varchar",
+        "asset_id": "varchar",
+        "group_key": "varchar",
+        "status": "varchar",
+        "reason": "varchar",
+        "message": "varchar",
+        "root_causes": "varchar",
+        "last_updated_at": "datetime",
+        "staleness_seconds": "bigint",
+        "stale_at": "datetime",
+        "max_staleness_seconds": "bigint",
+        "warn_after_seconds": "bigint",
+    }) }}
+{% endmacro %}
+
+
+{% macro exposure_status_columns() %}
+    {{ return({
+        "status": "varchar",
+        "message": "varchar",
+        "root_causes": "varchar",
+        "last_updated_at": "datetime",
+        "staleness_seconds": "bigint",
+        "has_limit": "boolean",
+        "checked_inputs": "bigint",
+        "unchecked_inputs": "bigint",
+    }) }}
+{% endmacro %}
+
+
+{#
+    A select of `exposure_id` with its status, for the view and the runner alike: its own check's,
+    or else the worst finding at its stops. The first two arguments are selects of `find_stops`.
+#}
+{% macro exposure_status(exposures, stops, verdicts, now) %}
+    {% set severity = (
+        "case status when 'error' then 4 when 'fail' then 3 when 'warn' then 2"
+        " when 'unchecked' then 1 else 0 end"
+    ) %}
+    {# An age that is unknown counts as the oldest, unless a check allows it. #}
+    {% set worst_first = severity ~ " desc, as_of is null and status != 'pass' desc, as_of nulls last" %}
+    with
+        exposures as ({{ exposures }}),
+
+        stops as ({{ stops }}),
+
+        verdicts as (
+            select {{ shelflife.input_verdict_columns() | join(", ") }}
+            from ({{ verdicts }}) as verdicts
+        ),
+
+        {{ shelflife.tables_between(now) }},
+
+        findings as (
+            select
+                stop_position as found_at,
+                status,
+                case
+                    when reason is distinct from 'future_timestamp' then last_updated_at
+                end as as_of,
+                staleness_seconds as age,
+                case
+                    when stop_role = 'own'
+                    then message
+                    else stop_name || coalesce(' [' || group_key || ']', '') || ': ' || message
+                end as finding,
+                coalesce(
+                    root_causes,
+                    case
+                        when stop_role = 'checked' and status in ('fail', 'error') then stop_name
+                    end
+                ) as causes,
+                false as may_be_older
+            from stops
+            join verdicts on stop_id = asset_id
+
+            union all
+
+            select
+                stop_position,
+                'unchecked',
+                null,
+                null,
+                case
+                    when stop_role = 'unchecked'
+                    then stop_name || ' has no check.'
+                    else 'A check of ' || stop_name || ' was not measured.'
+                end,
+                null,
+                false
+            from stops
+            left join
+                (
+                    select asset_id, count(distinct check_id) as measured
+                    from verdicts
+                    group by asset_id
+                ) as counted
+                on stop_id = asset_id
+            where stop_role = 'unchecked' or stop_checks > coalesce(measured, 0)
+
+            union all
+
+            select *
+            from tables_between
+        ),
+
+        worst_findings as (
+            select *
+            from
+                (
+                    select
+                        *,
+                        row_number() over (
+                            partition by found_at order by {{ worst_first }}, finding
+                        ) as place
+                    from findings
+                ) as ordered
+            join stops on found_at = stop_position
+            where place = 1
+        ),
+
+        links as (
+            select
+                exposure_id,
+                stop_position,
+                stop_name,
+                stop_role,
+                status,
+                as_of,
+                age,
+                finding,
+                may_be_older,
+                row_number() over (
+                    partition by exposure_id
+                    order by stop_role = 'own' desc, {{ worst_first }}, stop_name
+                ) as place
+            from ({{ shelflife.upstream_spans("exposures", "exposure_id") }}) as spans
+            join worst_findings on stop_position between first_position and last_position
+        ),
+
+        tallies as (
+            select
+                exposure_id as tallied_id,
+                {{ shelflife.on_any_row("stop_role = 'own'") }} as has_limit,
+                {{ shelflife.on_any_row("may_be_older") }} as is_lower_bound,
+                count(case when stop_role = 'checked' then 1 end) as checked_inputs,
+                count(case when stop_role = 'unchecked' then 1 end) as unchecked_inputs,
+                count(case when place > 1 and status = 'unchecked' then 1 end) as also_unknown,
+                count(case when place > 1 and {{ severity }} > 1 then 1 end) as also_in_trouble
+            from links
+            group by exposure_id
+        ),
+
+        blamed as (
+            select
+                exposure_id as blamed_id,
+                {{ shelflife.sorted_list("nullif(cast(listed.value as varchar), '...')") }}
+                as root_causes
+            from
+                (
+                    select distinct exposure_id, causes
+                    from links
+                    join tallies on exposure_id = tallied_id
+                    join
+                        (select distinct found_at, causes from findings) as found
+                        on stop_position = found_at
+                    where causes is not null and (stop_role = 'own' or not has_limit)
+                ) as lists,
+                {{ shelflife.each_item("causes", "listed") }}
+            group by exposure_id
+        ),
+
+        decided as (
+            select
+                exposures.exposure_id,
+                coalesce(status, 'unchecked') as status,
+                stop_name,
+                finding,
+                as_of,
+                case when as_of is not null then age end as age,
+                coalesce(has_limit, false) as has_limit,
+                is_lower_bound,
+                coalesce(checked_inputs, 0) as checked_inputs,
+                coalesce(unchecked_inputs, 0) as unchecked_inputs,
+                also_unknown,
+                also_in_trouble
+            from exposures
+            left join links on exposures.exposure_id = links.exposure_id and place = 1
+            left join tallies on exposures.exposure_id = tallied_id
+        )
+
+    select
+        exposure_id,
+        status,
+        case
+            when has_limit and status = 'pass'
+            then
+                finding
+                || {{ shelflife.counted("unchecked_inputs", "input has", "inputs have", "no check") }}
+            when has_limit
+            then finding
+            when checked_inputs = 0
+            then 'Nothing that it reads is checked.'
+            when status = 'unchecked'
+            then
+                'Partly checked. '
+                || finding
+                || {{ shelflife.counted("also_unknown", "more is", "more are", "of unknown age") }}
+            when status = 'pass'
+            then
+                'Every input passes.' || coalesce(
+                    ' The oldest data, in '
+                    || stop_name
+                    || case when is_lower_bound then ', is at least ' else ', is ' end
+                    || {{ shelflife.in_words("age") }}
+                    || ' old.',
+                    ''
+                )
+            else
+                finding
+                || {{ shelflife.counted("also_in_trouble", "more is", "more are", "in trouble") }}
+        end as message,
+        nullif(root_causes, '') as root_causes,
+        as_of as last_updated_at,
+        age as staleness_seconds,
+        has_limit,
+        checked_inputs,
+        unchecked_inputs
+    from decided
+    left join blamed on exposure_id = blamed_id
+{% endmacro %}
+
+
+{# A further sentence, such as " 2 inputs have no check.", or nothing if the number is 0. #}
+{% macro counted(number, one, many, what) %}
+    {{ return(
+        "case " ~ number ~ " when 0 then '' when 1 then ' 1 " ~ one ~ " " ~ what ~ ".'"
+        ~ " else ' ' || " ~ number ~ " || ' " ~ many ~ " " ~ what ~ ".' end"
+    ) }}
+{% endmacro %}
