@@ -155,7 +155,7 @@ def test_what_only_looks_changes_nothing(project):
 
 
 @pytest.mark.usefixtures("day")
-def test_a_tick_on_a_selection_removes_nothing_and_a_gap_is_unknown(project):
+def test_a_tick_on_a_selection_removes_nothing_and_the_future_is_not_counted(project):
     ticks = Ticks(project, select=("source:raw.orders",))
     ticks.now = LAST_TICK
     assert [event["checks"] for event in ticks.after(hours=10).events("freshness_tick")] == [1]
@@ -165,7 +165,7 @@ def test_a_tick_on_a_selection_removes_nothing_and_a_gap_is_unknown(project):
         "select met_seconds, missed_seconds, unknown_seconds from freshness_attainment"
         " where check_id = 'orders' and day = '2026-03-13'"
     )
-    assert rows == [{"met_seconds": HOUR, "missed_seconds": HOUR, "unknown_seconds": 8 * HOUR}]
+    assert rows == []  # that tick is ahead of the view's clock
 
 
 @pytest.mark.usefixtures("day")

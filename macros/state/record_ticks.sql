@@ -18,6 +18,7 @@
         "revise_unchanged_claim": revise ~ " and coalesce(revision, '') = '<seen>'",
         "lock": "update " ~ ledger ~ " set tick = tick where tick = <tick>",
         "count_tick": "update " ~ ledger ~ " set tick = <tick>, checks_digest = '<digest>'",
+        "mark_simulated": "update " ~ ledger ~ " set simulated_until = " ~ now,
         "overtaken": (
             "select distinct check_id from " ~ latest
             ~ " where observed_at > " ~ measured_at ~ " and observed_at <= " ~ now
@@ -52,20 +53,23 @@
     before, and how it stood, so that attainment never has to sort the whole history.
 #}
 {% macro keep_observations(latest) %}
-    {% set columns = shelflife.state_tables().observations | reject("in", ["previous_at", "was_missed"]) | list %}
-    {{ shelflife.insert_into("observations", columns + ["previous_at", "was_missed"]) }}
+    {% set of_previous = ["previous_at", "was_missed", "previous_stale_at"] %}
+    {% set columns = shelflife.state_tables().observations | reject("in", of_previous) | list %}
+    {{ shelflife.insert_into("observations", columns + of_previous) }}
     select
         {{ columns | join(", ") }},
         case
             when row_number() over (partition by check_id order by group_key) = 1 then previous_at
         end,
-        violations > 0
+        violations > 0,
+        previous_stale_at
     from {{ latest }}
     left join
         (
             select
                 check_id as previous_id,
                 max(observed_at) as previous_at,
+                min(case when stale_at >= observed_at then stale_at end) as previous_stale_at,
                 count(case when status in ('fail', 'error') then 1 end) as violations
             from {{ latest }}
             where tick < {{ "<tick>" }}

@@ -1,12 +1,13 @@
 {#
     What `shelflife report` and `shelflife explain` read from the history, by name. The runner fills
-    in each <blank>. Incidents are read with `*`, because an older format has fewer columns.
+    in each <blank>. Some tables are read with `*`, because an older format has fewer columns.
 #}
 {% macro history_queries() %}
     {% set observations, incidents = shelflife.state_relation("observations"), shelflife.state_relation("incidents") %}
     {% set since, until = shelflife.time("<since>"), shelflife.time("<until>") %}
     {% set attainment = shelflife.state_home().render() ~ ".freshness_attainment" %}
     {{ return({
+        "ledger": "select * from " ~ shelflife.state_relation("ledger"),
         "ticks": shelflife.ticks_between(observations, since, until) | trim,
         "timelines": shelflife.timelines(observations, since, until) | trim,
         "latest_incidents": shelflife.latest_incidents(incidents, since, until) | trim,
@@ -17,7 +18,13 @@
 
 
 {% macro ticks_between(observations, since, until) %}
-    select min(observed_at) as first_at, count(distinct tick) as ticks
+    {% set gap = shelflife.seconds_between("previous_at", "observed_at") %}
+    select
+        min(observed_at) as first_at,
+        count(distinct tick) as ticks,
+        max(
+            case when {{ gap }} <= {{ shelflife.longest_pause() }} then {{ gap }} end
+        ) as longest_pause
     from {{ observations }}
     where observed_at between {{ since }} and {{ until }}
 {% endmacro %}

@@ -1,5 +1,7 @@
 {{ shelflife.must_be_a_view() }}
 {% set observations = shelflife.state_relation("observations") %}
+{% set now = shelflife.now(for_storage=true) %}
+{% set gap = shelflife.seconds_between("date_trunc('second', previous_at)", "date_trunc('second', observed_at)") %}
 
 with
     {# The gaps between a check's ticks. Equal ones within a day are counted, not listed. #}
@@ -7,8 +9,19 @@ with
         select
             check_id,
             was_missed as is_missed,
-            {{ shelflife.seconds_between("date_trunc('second', previous_at)", "date_trunc('second', observed_at)") }}
-            as gap,
+            {{ gap }} as gap,
+            least(
+                {{ gap }},
+                {{ shelflife.longest_pause() }},
+                {# Past this, a check that passed may have failed unseen. #}
+                case
+                    when was_missed or previous_stale_at is null
+                    then {{ gap }}
+                    else
+                        {{ shelflife.seconds_between("previous_at", "previous_stale_at") }}
+                        + {{ shelflife.tick_delay() }}
+                end
+            ) as pause,
             case
                 when cast(previous_at as date) = cast(observed_at as date)
                 then date_trunc('day', previous_at)
@@ -16,8 +29,8 @@ with
             end as starts_at,
             count(*) as times
         from {{ observations }}
-        where previous_at < observed_at
-        group by 1, 2, 3, 4
+        where previous_at < observed_at and observed_at <= {{ now }}
+        group by 1, 2, 3, 4, 5
     ),
 
     ranked_gaps as (
@@ -43,33 +56,34 @@ with
                 max(observed_at) = max(case when status in ('fail', 'error') then observed_at end),
                 false
             ) as is_missed,
-            cast(null as bigint) as gap,
-            date_trunc('second', max(observed_at)) as starts_at,
-            1 as times
+            date_trunc('second', max(observed_at)) as starts_at
         from {{ observations }}
+        where observed_at <= {{ now }}
         group by check_id
     ),
 
-    {# An observation stands until the next, for at most two usual gaps. The last stands for one. #}
+    {#
+        An observation stands until the next, for at most two usual gaps or one pause.
+        The last stands for one usual gap, and never past the present.
+    #}
     stretches as (
         select
-            ticks.check_id,
+            gaps.check_id,
             is_missed,
             times,
             starts_at,
-            {{ shelflife.add_seconds(
-                "starts_at", "least(coalesce(gap, usual_gap), 2 * usual_gap)"
-            ) }} as known_until,
-            {{ shelflife.add_seconds("starts_at", "coalesce(gap, usual_gap)") }} as ends_at
-        from
-            (
-                select *
-                from gaps
-                union all
-                select *
-                from last_ticks
-            ) as ticks
-        join usual_gaps on ticks.check_id = usual_gaps.check_id
+            {{ shelflife.add_seconds("starts_at", "greatest(least(gap, 2 * usual_gap), pause)") }}
+            as known_until,
+            {{ shelflife.add_seconds("starts_at", "gap") }} as ends_at
+        from gaps
+        join usual_gaps on gaps.check_id = usual_gaps.check_id
+
+        union all
+
+        {% set ends_at = "least(" ~ shelflife.add_seconds("starts_at", "usual_gap") ~ ", " ~ now ~ ")" %}
+        select last_ticks.check_id, is_missed, 1, starts_at, {{ ends_at }}, {{ ends_at }}
+        from last_ticks
+        join usual_gaps on last_ticks.check_id = usual_gaps.check_id
     ),
 
     stretches_by_day as (

@@ -54,7 +54,10 @@
     } %}
     {% set blame = {"next_step": "varchar", "root_causes": "varchar"} %}
     {{ return({
-        "observations": {1: dict(seen, previous_at="datetime", was_missed="boolean"), 2: blame},
+        "observations": {
+            1: dict(seen, previous_at="datetime", was_missed="boolean"),
+            2: dict(blame, previous_stale_at="datetime"),
+        },
         "latest": {1: dict(seen, **readings), 2: dict(blame, pipeline="varchar", group_set="varchar", **held)},
         "incidents": {
             1: {

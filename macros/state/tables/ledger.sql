@@ -8,7 +8,7 @@
                 "checks_digest": "varchar",
                 "views_digest": "varchar",
             },
-            2: {"environment": "varchar"},
+            2: {"environment": "varchar", "simulated_until": "datetime"},
         },
     }) }}
 {% endmacro %}

@@ -52,12 +52,14 @@ def record(history: History, ledger: Ledger, verdicts: Sequence[Verdict]) -> Rec
 
     digest = _record_checks(history, ledger, now)
     steps = ["count_tick", "keep_observations"]
+    if plan.clock.frozen_at:
+        steps += ["mark_simulated"]
     if any(verdict.reading.get("group_set") is not None for verdict in verdicts):
         steps += ["forget_groups", "remember_groups"]
     steps += ["forget_earlier" if plan.is_whole_project and not overtaken else "forget_replaced"]
     history.insert("latest", (_observation(verdict, tick, now) for verdict in verdicts))
     for step in steps:
-        history.write(filled(plan.state.recording[step], tick=tick, digest=digest))
+        history.write(filled(plan.state.recording[step], tick=tick, digest=digest, now=now))
 
     before = history.read("open_incidents", Incident)
     standing = Standing(verdicts, plan.by_id if plan.is_whole_project else None)
