@@ -88,7 +88,7 @@ def test_a_trigger_on_a_renamed_model_errors_alone_and_ci_catches_it(bench):
     bench.declare(triggers={"lost": RELOAD | {"watch": "order_lines"}, "reload": RELOAD})
     mistake = (
         "shelflife.yml: triggers.lost.watch: `order_lines` is no check, nor an asset with one."
-        " Did you mean `orders`?"
+        " Choose from orders, raw.orders."
     )
     assert bench.tick(hours=1) == [*STALE, "[shop] shelflife.yml (triggers.lost) has a mistake"]
     assert (summary(bench.run), bench.bodies[1]) == ((3, ["orders"], ["settings"]), mistake)

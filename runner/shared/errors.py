@@ -39,8 +39,12 @@ def as_shelflife_error(error: Exception) -> ShelflifeError:
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the valid name most like a mistyped one."""
+    """A sentence that offers the valid name if this is a near miss, or else all if they are few."""
     from difflib import get_close_matches
 
-    match = get_close_matches(name, list(choices), n=1, cutoff=0)
-    return f"Did you mean `{match[0]}`?" if match else "There is none to choose from."
+    by_lower = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(name.strip().lower(), by_lower, n=1, cutoff=0.75):
+        return f"Did you mean `{by_lower[near[0]]}`?"
+    if 0 < len(by_lower) <= 12:
+        return f"Choose from {', '.join(sorted(by_lower.values()))}."
+    return "No name is close to it."

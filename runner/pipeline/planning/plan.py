@@ -101,7 +101,7 @@ class Plan(Lineage):
         """The checks that a user means by an asset's or a check's name, in any letter case."""
         if checks := self._by_name.get(name.strip().lower()):
             return checks
-        names = {name for check in self.checks for name in (check.asset_name, check.check_name)}
+        names = {name for check in self.checks for name in check.names}
         raise ShelflifeError(
             f"{place}: `{name}` is no check, nor an asset with one. {did_you_mean(name, names)}"
         )
