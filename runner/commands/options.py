@@ -76,6 +76,18 @@ _SENSOR_OPTIONS = (
 )
 
 
+def format_option(for_people: str, json_gives: str) -> Callable[[Command], Command]:
+    """`--format`, which a command gets as `format_`."""
+    return click.option(
+        "--format",
+        "format_",
+        type=click.Choice([for_people, "json"], case_sensitive=False),
+        default=for_people,
+        show_default=True,
+        help=f"json gives {json_gives}.",
+    )
+
+
 class DbtStyleCommand(click.Command):
     """Takes `--select a b`, as dbt does, by reading it as `--select a --select b`."""
 

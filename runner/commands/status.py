@@ -8,7 +8,7 @@ import click
 
 from ..shared.console import say
 from ..shared.errors import ExitCode
-from .options import DbtStyleCommand, with_sensor
+from .options import DbtStyleCommand, format_option, with_sensor
 
 if TYPE_CHECKING:
     from ..pipeline.sensor import Sensor
@@ -16,14 +16,7 @@ if TYPE_CHECKING:
 
 @click.command(cls=DbtStyleCommand)
 @with_sensor
-@click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["table", "json"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="json gives a list of freshness_status rows.",
-)
+@format_option("table", json_gives="a list of freshness_status rows")
 def status(sensor: Sensor, format_: str) -> ExitCode:
     """Show every check, worst first. Records nothing and starts nothing."""
     from ..pipeline.history.store import ReadOnlyHistory
