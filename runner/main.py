@@ -20,6 +20,7 @@ from .commands.suggest import suggest
 from .commands.test_alert import test_alert
 from .commands.validate import validate
 from .commands.violations import violations
+from .commands.wait import wait
 from .commands.watch import watch
 from .shared.console import discard_unwritable, say
 from .shared.errors import ExitCode, as_shelflife_error
@@ -53,6 +54,7 @@ class Commands(click.Group):
     commands=[
         check,
         watch,
+        wait,
         status,
         violations,
         prune,
