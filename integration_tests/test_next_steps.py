@@ -200,35 +200,46 @@ def test_an_alert_has_one_step_for_each_cause_and_one_command_for_all_that_wait(
     assert "\nRebuild them, with dbt build --select +summary.\n" in shop.back.alert["message"]
 
 
+def text(markup):
+    return flat(html.unescape(re.sub("<[^>]*>", "", markup)))
+
+
 def cards(page):
-    """Each cause's next step, the checks that its card links to, and its exposures."""
-
-    def text(markup):
-        return flat(html.unescape(re.sub("<[^>]*>", "", markup)))
-
+    """Each cause's next step, and the steps of its path."""
     return {
-        text(re.search("<h3>(.*?)<span", card, re.DOTALL)[1]): (
-            text(re.search("Next step<dd>([^<]*)", card)[1]),
-            re.findall('<a class="name"[^>]*>([^<]*)', card.partition("</h3>")[2]),
-            re.findall(r"<li>(\w+) ", card.partition('class="exposures"')[2]),
+        text(re.search("(?s)<h3>(.*?)<span", card)[1]): (
+            text(re.search("Next step</b>([^<]*)", card)[1]),
+            list(map(text, re.findall('class="step[^>]*>(.*)', card))),
         )
         for card in re.findall("(?s)<article.*?</article>", page)
     }
 
 
 def test_the_report_has_a_card_for_every_kind_of_cause(shop):
+    marts = ["mart 3d 3h old", "summary 3d 3h old"]
     assert cards(shop.stalled.page) == {
-        "raw.orders": ("Chase the data of raw.orders.", ["mart", "summary"], []),
-        "raw.stores": ("Chase the data of raw.stores.", ["mart", "summary"], []),
-        "raw.zero": ("Chase the data of raw.zero.", [], []),
-        "broken": (MEND, ["over_broken"], ["board"]),
-        "over_lazy": (REBUILD, [], []),
-        "dlt:crm": ("Chase the dlt pipeline crm.", ["feed.deals", "feed.leads", "sales"], []),
+        "raw.orders": (
+            "Chase the data of raw.orders.",
+            ["raw.orders 3d 2h old", "staged No check", *marts],
+        ),
+        "raw.stores": ("Chase the data of raw.stores.", ["raw.stores 3d 3h old", *marts]),
+        "raw.zero": ("Chase the data of raw.zero.", []),
+        "broken": (MEND, ["broken Its build failed", "over_broken 3d 1h old", "board 3d 1h old"]),
+        "over_lazy": (REBUILD, []),
+        "dlt:crm": (
+            "Chase the dlt pipeline crm.",
+            ["dlt:crm Not loading", "feed.deals Loaded 3d 4h ago", "sales 3d 4h old"],
+        ),
     }
-    assert shop.stalled.page.count("↳ Root causes: raw.stores, raw.orders<") == 2
-    assert "limit 0s" in shop.stalled.page
     assert cards(shop.back.page)["mart"] == (
         "Rebuild them, with dbt build --select +summary.",
-        ["summary"],
-        [],
+        ["mart 3d 4h old", "summary 3d 4h old"],
     )
+    assert shop.stalled.page.count("Causes: raw.stores, raw.orders<") == 2
+    assert "limit 0s" in shop.stalled.page
+
+
+def test_the_report_does_not_give_a_loads_time_as_the_age_of_its_data(shop):
+    table = text(shop.stalled.page.partition('id="dlt"')[2])
+    assert "feed.deals Failing 3d 4h ago Not measured Not measured" in table
+    assert "Loaded 3d 4h ago limit 6h" in text(shop.stalled.page)

@@ -226,6 +226,7 @@
         nullif(root_causes, '') as root_causes,
         as_of as last_updated_at,
         age as staleness_seconds,
+        coalesce(is_lower_bound and not has_limit, false) as may_be_older,
         has_limit,
         checked_inputs,
         unchecked_inputs

@@ -2,37 +2,53 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 
 from ...pipeline.alerts.causes import causes_in_words
 from ...pipeline.output.events import timestamp
 from ...pipeline.planning.clock import utc_now
+from ...pipeline.planning.lineage import Exposure
 from ...pipeline.verdicts import SEVERITY
 from ...shared.durations import in_words
-from .contents import Attainment, Report
+from .causes import Cause
+from .contents import Report
+from .dashboards import Dashboard
+from .entries import Attainment, Entry
 from .past import Slot
 
-_HERE = Path(__file__).parent
+_ASSETS = Path(__file__).parent / "assets"
+_STYLES = ("base.css", "lists.css", "causes.css", "history.css")
+_SCRIPTS = ("age.js", "plots.js", "filters.js")
 _STATUSES = {rank: status for status, rank in SEVERITY.items()}
 
 
 def render(report: Report) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
+        loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    bits = {d.exposure.exposure_id: 1 << n for n, d in enumerate(report.dashboards)}
+
+    def feeds(exposures: Iterable[Exposure]) -> str:
+        """A bit for each dashboard, in the page's order. Lists of names would take megabytes."""
+        return hex(sum(bits[exposure.exposure_id] for exposure in exposures))
+
+    environment.globals["report"] = report
     environment.filters.update(
+        anchor=_anchor,
         causes_in_words=causes_in_words,
         csp_hash=_csp_hash,
+        feeds=feeds,
         in_words=in_words,
         moment=_moment,
         percent=_percent,
@@ -42,12 +58,25 @@ def render(report: Report) -> str:
     )
     environment.tests["web_address"] = _is_web_address
     page = environment.get_template("page.html").render(
-        report=report,
-        written_at=utc_now(),
-        style=(_HERE / "page.css").read_text(encoding="utf-8"),
-        script=(_HERE / "page.js").read_text(encoding="utf-8"),
+        written_at=utc_now(), style=_joined(_STYLES), script=_joined(_SCRIPTS)
     )
     return page + "\n"
+
+
+def _joined(names: Iterable[str]) -> str:
+    return "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in names)
+
+
+def _anchor(item: Entry | Dashboard | Cause) -> str:
+    """The same whenever the page is written, so that a link to it lasts."""
+    match item:
+        case Entry():
+            name = f"check-{item.check.check_id}"
+        case Dashboard():
+            name = f"dashboard-{item.exposure.exposure_id.partition('.')[2]}"
+        case Cause():
+            name = f"cause-{item.name}"
+    return quote(name, safe=":")
 
 
 def _csp_hash(source: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime, timedelta
 from typing import TypeVar
 
@@ -28,9 +28,11 @@ class Axis:
     slots: int
 
     @classmethod
-    def fitting(cls, first: datetime, now: datetime, ticks: int) -> "Axis":
-        """Slots no narrower than the gap between ticks, or a steady runner would seem to skip."""
-        needed = (now - first) / min(ticks, _MOST_SLOTS)
+    def fitting(cls, first: datetime, now: datetime, ticks: int, pause_seconds: int = 0) -> "Axis":
+        """Slots no narrower than the gaps between ticks, or a sound runner would seem to skip."""
+        needed = max(
+            (now - first) / min(ticks, _MOST_SLOTS), timedelta(minutes=pause_seconds // 60)
+        )
         width = next((width for width in _SLOT_WIDTHS if width >= needed), _SLOT_WIDTHS[-1])
         start = first - (first - datetime.combine(first, datetime.min.time())) % width
         return cls(start, width, (now - start) // width + 1)
@@ -74,6 +76,7 @@ class Past:
     slots: Mapping[str, Sequence[Slot]]
     incidents: Mapping[str, Sequence[PastIncident]]  # open ones first, then the latest
     days: Mapping[str, Sequence[Day]]
+    is_simulated: bool = False  # some of it was recorded on a set clock
     attainment_error: str | None = None
 
 
@@ -95,13 +98,15 @@ def read_past(history: ReadOnlyHistory, now: datetime) -> Past:
     if not seen or not seen[0]["ticks"]:
         return Past(None, {}, incidents, {})
 
-    axis = Axis.fitting(seen[0]["first_at"], now, seen[0]["ticks"])
+    axis = Axis.fitting(seen[0]["first_at"], now, seen[0]["ticks"], seen[0]["longest_pause"] or 0)
     rows = select("timelines", start=axis.start, slot_seconds=int(axis.width.total_seconds()))
-    slots = _by_check(Slot, rows)
+    simulated_until = select("ledger")[0].get("simulated_until")
+    is_simulated = simulated_until is not None and simulated_until >= since
+    past = Past(axis, _by_check(Slot, rows), incidents, {}, is_simulated)
     try:
-        return Past(axis, slots, incidents, _by_check(Day, select("attainment")))
+        return replace(past, days=_by_check(Day, select("attainment")))
     except QueryError as error:
-        return Past(axis, slots, incidents, {}, attainment_error=str(error))
+        return replace(past, attainment_error=str(error))
 
 
 def _by_check(kind: type[T], rows: Iterable[Row]) -> dict[str, list[T]]:

@@ -4,9 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+from ...pipeline.exposures import exposure_statuses
 from ...pipeline.history.store import ReadOnlyHistory
-from ...pipeline.sensor import Sensor
+from ...pipeline.sensor import Measurement, Sensor
 from ...shared.errors import ExitCode, ShelflifeError
+from ..explain.builds import read_builds
 from .contents import Report
 from .page import render
 from .past import read_past
@@ -18,13 +20,21 @@ def write_report(sensor: Sensor, output: Path, notice: str | None = None) -> Exi
         raise ShelflifeError(f"There is no folder {output.parent}. Make it, or change --output.")
     with sensor.measure(read_only=True) as measurement:
         measurement.require_complete()
-        now = max(verdict.checked_at for verdict in measurement.verdicts)
-        past = read_past(ReadOnlyHistory(measurement.connection, measurement.plan), now)
-    report = Report(
-        measurement.plan, measurement.compiled.target.name, measurement.verdicts, past, now, notice
-    )
+        report = read_report(measurement, notice)
     _replace(output, render(report).encode())
     return measurement.exit_code
+
+
+def read_report(measurement: Measurement, notice: str | None = None) -> Report:
+    plan, verdicts = measurement.plan, measurement.verdicts
+    now = max(verdict.checked_at for verdict in verdicts)
+    statuses = exposure_statuses(measurement)
+    blamed = [verdict.check.asset_id for verdict in verdicts if verdict.root_causes]
+    blamed += [status.exposure.exposure_id for status in statuses if status.root_causes]
+    builds = read_builds(measurement, blamed)
+    past = read_past(ReadOnlyHistory(measurement.connection, plan), now)
+    target = measurement.compiled.target.name
+    return Report(plan, target, verdicts, statuses, builds, past, now, notice)
 
 
 def _replace(output: Path, page: bytes) -> None:

@@ -1,0 +1,53 @@
+"""An exposure as the page shows it: its status from the SQL, and the checks behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...pipeline.exposures import ExposureStatus
+from ...pipeline.planning.lineage import Exposure
+from .entries import Entry
+
+
+@dataclass(frozen=True, eq=False)
+class Dashboard:
+    found: ExposureStatus
+    entries: Sequence[Entry]  # worst first
+
+    @property
+    def exposure(self) -> Exposure:
+        return self.found.exposure
+
+    @property
+    def status(self) -> str:
+        """As in the view, but `partly` where only some of what it reads is unchecked."""
+        is_partly = self.found.status == "unchecked" and self.entries
+        return "partly" if is_partly else self.found.status
+
+    @property
+    def is_violation(self) -> bool:
+        return self.status in {"fail", "error"}
+
+    @property
+    def causes(self) -> list[str]:
+        """With none upstream, its own check is the cause."""
+        own = (
+            entry.check.asset_name
+            for entry in self.entries
+            if entry.check.asset_id == self.exposure.exposure_id and entry.verdict.is_violation
+        )
+        return self.found.causes or list(own)
+
+    @property
+    def event(self) -> str | None:
+        """What its age is the time since, if every check that gives that age times an event."""
+        at = self.found.last_updated_at
+        events = [entry.event for entry in self.entries if entry.verdict.last_updated_at == at]
+        return events[0] if events and all(events) else None
+
+    @property
+    def message(self) -> str:
+        message = self.found.message
+        for entry in self.entries:
+            if entry.schedule:
+                message = message.replace(entry.verdict.message, entry.message(entry.verdict))
+        return message
