@@ -99,6 +99,13 @@ def test_it_agrees_with_the_command(project):
     assert [v.is_violation for v in verdicts] == [True, True, False]
 
 
+def test_checks_are_what_verdicts_declare(project):
+    declared = {check.check_id: asdict(check) for check in shelflife.checks(project.path)}
+    assert list(declared) == ["orders", "revenue", "users"]
+    for verdict in shelflife.status(project.path):
+        assert declared[verdict.check_id].items() < asdict(verdict).items()
+
+
 def test_the_callers_process_is_left_as_it_was(project):
     run = project.run(sys.executable, "-P", "-c", HOST, project.path.name)
     assert (run.code, run.output) == (0, "")

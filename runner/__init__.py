@@ -4,8 +4,16 @@ The names below are the Python API, and nothing else is public. Both the `api` a
 which `main` assembles, call the `pipeline`. All use what is in `shared`.
 """
 
-from .api import run_key, status
-from .api.verdict import Verdict
+from .api import checks, run_key, status
+from .api.results import Check, Verdict
 from .shared.errors import NothingSelectedError, ShelflifeError
 
-__all__ = ["NothingSelectedError", "ShelflifeError", "Verdict", "run_key", "status"]
+__all__ = [
+    "Check",
+    "NothingSelectedError",
+    "ShelflifeError",
+    "Verdict",
+    "checks",
+    "run_key",
+    "status",
+]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from .verdict import Verdict
+from ..shared.errors import NothingSelectedError
+from .results import Check, Verdict
 
 Folder = str | PathLike[str]
 Names = str | Iterable[str]
@@ -33,9 +34,28 @@ def status(  # noqa: PLR0913 - dbt's options
     from .asking import ask
 
     options = _options(target, profile, profiles_dir, vars, timeout)
-    selected = None if select is None else _listed(select)
-    arguments = {"select": selected, "exclude": _listed(exclude), **options}
-    return ask(Path(project_dir), "status", arguments, list[Verdict])
+    return ask(Path(project_dir), "status", options | _selection(select, exclude), list[Verdict])
+
+
+def checks(  # noqa: PLR0913 - dbt's options
+    project_dir: Folder,
+    *,
+    select: Names | None = None,
+    exclude: Names = (),
+    target: str | None = None,
+    profile: str | None = None,
+    profiles_dir: Folder | None = None,
+    vars: Mapping[str, object] | None = None,  # noqa: A002 - dbt's word
+    timeout: float = 300,
+) -> list[Check]:
+    """The checks that `status` would measure, in the order of their ids, without measuring them.
+
+    It needs the warehouse only when the project has changed. The rest is as for `status`.
+    """
+    from .asking import ask
+
+    options = _options(target, profile, profiles_dir, vars, timeout)
+    return ask(Path(project_dir), "checks", options | _selection(select, exclude), list[Check])
 
 
 def run_key(  # noqa: PLR0913 - dbt's options
@@ -57,12 +77,18 @@ def run_key(  # noqa: PLR0913 - dbt's options
     from .asking import ask
 
     options = _options(target, profile, profiles_dir, vars, timeout)
-    arguments = {"name": name, "watch": _listed(watch), **options}
-    return ask(Path(project_dir), "run_key", arguments, str) or None
+    return ask(Path(project_dir), "run_key", options, str, name=name, watch=_listed(watch)) or None
 
 
 def _listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _selection(select: Names | None, exclude: Names) -> dict[str, object]:
+    selected = [] if select is None else _listed(select)
+    if select is not None and not selected:
+        raise NothingSelectedError("`select` is empty. Leave it out to take every check.")
+    return {"select": selected, "exclude": _listed(exclude)}
 
 
 def _options(

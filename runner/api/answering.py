@@ -4,7 +4,8 @@ import gc
 import os
 import signal
 import sys
-from dataclasses import fields
+from collections.abc import Callable
+from dataclasses import asdict, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -16,22 +17,25 @@ from ..pipeline.config.settings import Trigger, split_at_commas
 from ..pipeline.history.incidents import Standing, follow
 from ..pipeline.planning.checks import Check
 from ..pipeline.planning.plan import Plan
-from ..pipeline.sensor import open_sensor
+from ..pipeline.sensor import Sensor, open_sensor
 from ..pipeline.triggers.deciding import Cursor, Situation, decide
-from ..pipeline.verdicts import Verdict, worst_first
+from ..pipeline.verdicts import worst_first
 from ..shared.errors import NothingSelectedError, as_shelflife_error
-from . import verdict as public
+from . import results
 from .asking import Reply
 
 
-def status(select: list[str] | None, exclude: list[str], **options: Any) -> list[public.Verdict]:  # noqa: ANN401
-    if select == []:
-        raise NothingSelectedError("`select` is empty. Leave it out to measure every check.")
-    sensor = open_sensor(Path.cwd(), select=tuple(select or ()), exclude=tuple(exclude), **options)
-    return [_published(verdict) for verdict in sorted(sensor.look().verdicts, key=worst_first)]
+def status(sensor: Sensor) -> list[results.Verdict]:
+    verdicts = sorted(sensor.look().verdicts, key=worst_first)
+    return [results.Verdict(**_row(results.Verdict, verdict.column)) for verdict in verdicts]
 
 
-def run_key(name: str, watch: list[str], **options: Any) -> str:  # noqa: ANN401
+def checks(sensor: Sensor) -> list[results.Check]:
+    declared = (check.rules | asdict(check) for check in sensor.selected(sensor.compiled()))
+    return [results.Check(**_row(results.Check, columns.get)) for columns in declared]
+
+
+def run_key(sensor: Sensor, name: str, watch: list[str]) -> str:
     """Empty while the trigger would be held."""
     if not watch:
         raise NothingSelectedError("`watch` is empty. Name a check, or an asset that has one.")
@@ -39,7 +43,7 @@ def run_key(name: str, watch: list[str], **options: Any) -> str:  # noqa: ANN401
     def watched(plan: Plan) -> list[Check]:
         return [check for each in watch for check in plan.named(each, place="watch")]
 
-    look = open_sensor(Path.cwd(), **options).look(focus=watched)
+    look = sensor.look(focus=watched)
     now = look.verdicts[0].checked_at
     incidents = follow([], Standing(look.verdicts, None), now, tick=0)
     trigger = Trigger(name, "refreshed", tuple(watch), "any", "command", (), timedelta(), Request())
@@ -47,22 +51,30 @@ def run_key(name: str, watch: list[str], **options: Any) -> str:  # noqa: ANN401
     return (isinstance(decision, Cursor) and decision.run_key) or ""
 
 
-def _published(verdict: Verdict) -> public.Verdict:
-    row: dict[str, Any] = {f.name: verdict.column(f.name) for f in fields(public.Verdict)}
+def _row(kind: type[results.Check], column: Callable[[str], Any]) -> dict[str, Any]:
+    """The fields of that kind, with times made aware and lists split."""
+    row = {field.name: column(field.name) for field in fields(kind)}
     row |= {name: at.replace(tzinfo=UTC) for name, at in row.items() if isinstance(at, datetime)}
-    row |= {name: tuple(split_at_commas(row[name] or "")) for name in ("root_causes", "tags")}
-    return public.Verdict(**row)
+    lists = row.keys() & {"root_causes", "tags"}
+    return row | {name: tuple(split_at_commas(row[name] or "")) for name in lists}
+
+
+def _answer(question: str, options: dict[str, Any], arguments: dict[str, Any]) -> object:
+    answers: dict[str, Callable[..., object]]
+    answers = {"status": status, "checks": checks, "run_key": run_key}
+    options |= {name: tuple(options.get(name, ())) for name in ("select", "exclude")}
+    return answers[question](open_sensor(Path.cwd(), **options), **arguments)
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(50_000)
-    question, arguments = msgspec.json.decode(sys.stdin.buffer.read())
+    request = msgspec.json.decode(sys.stdin.buffer.read())
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a driver prints is no reply
         reply: Reply[object]
         try:
-            reply = Reply(status(**arguments) if question == "status" else run_key(**arguments))
+            reply = Reply(_answer(*request))
         except Exception as error:  # noqa: BLE001 - the caller raises it
             text = str(as_shelflife_error(error))
             reply = Reply(error=text, is_nothing_selected=isinstance(error, NothingSelectedError))

@@ -27,13 +27,15 @@ class Reply(msgspec.Struct, Generic[T]):
     is_nothing_selected: bool = False
 
 
-def ask(folder: Path, question: str, arguments: Mapping[str, object], kind: type[T]) -> T:
-    """The answer of the function of that name in answering.py."""
+def ask(
+    folder: Path, question: str, options: Mapping[str, object], kind: type[T], **arguments: object
+) -> T:
+    """The answer of the function of that name in answering.py, on a sensor with these options."""
     if not (folder / "dbt_project.yml").is_file():
         raise ShelflifeError(
             f"There is no dbt_project.yml in {folder.absolute()}. Pass a dbt project's folder."
         )
-    request = msgspec.json.encode([question, arguments])
+    request = msgspec.json.encode([question, options, arguments])
     reply = msgspec.json.decode(_run(folder, request), type=Reply[kind])  # type: ignore[valid-type]
     if reply.answer is None:
         raise (NothingSelectedError if reply.is_nothing_selected else ShelflifeError)(reply.error)
