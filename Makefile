@@ -4,21 +4,26 @@ BIN ?= .venv/bin
 ENV = $(if $(filter .venv/bin,$(BIN)),.venv/installed)
 PYTEST = pytest --numprocesses 2 --dist loadfile
 QUICK = (not wider and not snowflake and (everyday or not postgres))
+ORCHESTRATORS = .venv-dagster/installed .venv-airflow/installed
+APART = (soak or orchestrator)
 CORE = core and not postgres and not snowflake
 
 export DO_NOT_TRACK = 1
 
-.PHONY: demo test test-wider lint soak docs bench test-snowflake
+.PHONY: demo test test-wider test-orchestrators lint soak docs bench test-snowflake
 .PRECIOUS: .venv-dbt-%/installed
 
 demo: $(ENV)  ## Build the example on DuckDB and check it
 	@PATH="$(abspath $(BIN)):$$PATH" shelflife demo
 
 test: $(ENV)  ## Run every case on DuckDB, and the quickest on PostgreSQL
-	$(BIN)/$(PYTEST) -m "not soak and $(QUICK)"
+	$(BIN)/$(PYTEST) -m "not $(APART) and $(QUICK)"
 
 test-wider: $(ENV)  ## Run the slower cases, and those on PostgreSQL and the Snowflake stand-in
-	$(BIN)/$(PYTEST) -m "not soak and not $(QUICK)"
+	$(BIN)/$(PYTEST) -m "not $(APART) and not $(QUICK)"
+
+test-orchestrators: $(ENV) $(ORCHESTRATORS)  ## Run the manual's recipes on Dagster and Airflow
+	$(BIN)/pytest -m orchestrator
 
 lint: $(ENV)  ## Check style and types
 	$(BIN)/ruff check
@@ -49,6 +54,11 @@ test-dbt-%: .venv-dbt-%/installed
 	@echo "Installing into .venv, which takes a minute or two the first time."
 	@$(PYTHON) -m venv .venv
 	@.venv/bin/pip install --quiet --no-deps --requirement constraints.txt --editable .
+	@touch $@
+
+$(ORCHESTRATORS): .venv-%/installed: .ci/%.txt pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --requirement $< --editable .
 	@touch $@
 
 .venv-dbt-2/installed: pyproject.toml .ci/install-dbt-v2
