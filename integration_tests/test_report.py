@@ -17,6 +17,7 @@ from integration_tests.harness.ticks import Ticks
 from shelflife.commands.report.entries import Attainment
 from shelflife.commands.report.page import render
 from shelflife.commands.report.past import Axis, Past, Slot
+from shelflife.commands.report.paths import Paths
 from shelflife.commands.report.schedules import schedule_in_words
 from shelflife.commands.report.writing import read_report, write_report
 from shelflife.shared.errors import ShelflifeError
@@ -24,6 +25,7 @@ from shelflife.shared.errors import ShelflifeError
 HOSTILE = """</script><img src=x onerror="document.title='hit'"> '&amp;' %s é\\"""
 BOARDS = [f"Region {letter} sales" for letter in "ABCDEFGHIJKLM"]
 ORDERS, SALES = "#check-orders", "#check-sales"
+on_one_warehouse = pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -155,6 +157,7 @@ def test_the_command_exits_as_status_does_and_records_nothing(shop):
 
 
 @pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 664), (320, 568)])
+@on_one_warehouse
 def test_the_first_screen_says_what_is_wrong_and_nothing_runs_over(tab, shop, width, height):
     tab.open(shop.page, width, height)
     assert tab.texts("h1") == ["14 of 17 dashboards are out of date"]
@@ -246,6 +249,7 @@ def test_a_recovery_since_the_last_tick_ends_the_timeline_and_the_incident(page)
     ]
 
 
+@on_one_warehouse
 def test_timelines_have_dates_on_a_phone(tab, shop):
     tab.open(shop.page, 320)
     ends = "['::before', '::after'].map(end => getComputedStyle(it, end).content)"
@@ -273,6 +277,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(page, shop):
     assert page.seen("Log.entryAdded") + page.seen("Runtime.exceptionThrown") == []
 
 
+@on_one_warehouse
 def test_a_script_that_got_into_the_page_would_not_run(tab, shop, tmp_path):
     tampered = tmp_path / "tampered.html"
     tampered.write_bytes(shop.page.read_bytes() + b"<script>document.title = 'hit'</script>")
@@ -294,6 +299,7 @@ def test_a_script_that_got_into_the_page_would_not_run(tab, shop, tmp_path):
         ({"owner": "Platform", "status": "pass"}, ""),
     ],
 )
+@on_one_warehouse
 def test_filters_find_checks_and_clear_at_once(page, choices, checks):
     for field, value in choices.items():
         page.choose(field, value)
@@ -304,6 +310,7 @@ def test_filters_find_checks_and_clear_at_once(page, choices, checks):
     assert (len(shown_checks(page)), page.js("location.hash")) == (10, "")
 
 
+@on_one_warehouse
 def test_a_search_finds_a_dashboard_by_its_label_checked_or_not(page):
     page.choose("q", "Region L sales")
     assert page.texts(".dashboard .what b") == ["Region L sales"]
@@ -318,6 +325,7 @@ def test_a_shortened_list_says_how_many_more_there_are(page):
     assert page.texts(f"{ORDERS} .feeds")[0].endswith(" and 11 more")
 
 
+@on_one_warehouse
 def test_checks_sort_by_attainment(page):
     before = shown_checks(page)
     page.choose("sort", "month")
@@ -328,6 +336,7 @@ def test_checks_sort_by_attainment(page):
     assert shown_checks(page) == before
 
 
+@on_one_warehouse
 def test_a_link_opens_and_marks_the_same_check_on_a_later_page(tab, shop):
     tab.open(shop.new)
     (address,) = tab.each("#check-stock .permalink", "it.hash")
@@ -336,6 +345,7 @@ def test_a_link_opens_and_marks_the_same_check_on_a_later_page(tab, shop):
     assert tab.each(".marked", "it.getBoundingClientRect().top < innerHeight") == [True]
 
 
+@on_one_warehouse
 def test_the_address_holds_the_filters_and_the_open_row(page, shop):
     def state():
         fields = page.each("[name=q], [name=status]", "it.value")
@@ -355,6 +365,7 @@ def test_the_address_holds_the_filters_and_the_open_row(page, shop):
     assert page.each(".marked[open]", "it.id") == ["check-orders"]
 
 
+@on_one_warehouse
 def test_it_prints_whole_plots_and_whole_names_on_a4(page, tmp_path):
     (tmp_path / "page.pdf").write_bytes(page.pdf())
     command = ["pdftotext", tmp_path / "page.pdf", "-"]
@@ -363,6 +374,7 @@ def test_it_prints_whole_plots_and_whole_names_on_a4(page, tmp_path):
     assert lines.count("Now") == 3 + 1  # the right ends of the causes' plots, and a heading
 
 
+@on_one_warehouse
 def test_it_follows_the_colour_scheme(tab, shop):
     for scheme, ground in [("light", "rgb(246, 246, 243)"), ("dark", "rgb(17, 21, 24)")]:
         tab.open(shop.page, scheme=scheme)
@@ -423,7 +435,7 @@ def test_a_missing_folder_is_named_before_anything_is_measured(new_project):
 
 
 @pytest.mark.wider
-@pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
+@on_one_warehouse
 def test_a_thousand_flapping_checks_and_200_dashboards_stay_under_5_mb(shop, tab, monkeypatch):
     """Copies of real verdicts, since dbt would take long. Every check feeds every dashboard."""
     monkeypatch.chdir(shop.project.path)
@@ -481,6 +493,29 @@ def test_the_axis_fits_the_history(first, ticks, start, minutes, slots):
 
 def test_one_missed_second_is_not_rounded_away():
     assert Attainment(met_seconds=30 * 86400, missed_seconds=1).per_mille == 999
+
+
+def test_a_path_avoids_passing_checks_and_shortens_a_long_chain():
+    def entry(name, *, is_violation):
+        check = SimpleNamespace(asset_id=name, asset_kind="table")
+        verdict = SimpleNamespace(is_violation=is_violation)
+        return SimpleNamespace(check=check, verdict=verdict, exposures=[])
+
+    parents = {f"m{n}": [f"m{n - 1}"] * bool(n) for n in range(2000)}
+    parents |= {"shortcut": ["m0"], "end": ["shortcut", "m1999"]}
+    assets = {
+        name: SimpleNamespace(placed_name=name, kind="table", parents=above)
+        for name, above in parents.items()
+    }
+    start, end = entry("m0", is_violation=True), entry("end", is_violation=True)
+    entries = [start, end, entry("shortcut", is_violation=False)]
+    paths = Paths(SimpleNamespace(assets=assets, checks=[]), entries, dashboards=[], builds={})
+    steps = [
+        paths.of(SimpleNamespace(name="m0", entries=[start], effects=[end], dashboards=[])).start
+    ]
+    while steps[-1].following:
+        steps += steps[-1].following
+    assert [step.skipped or step.name for step in steps] == ["m0", "m1", 1998, "end"]
 
 
 def test_the_axis_is_no_finer_than_the_runners_pauses():

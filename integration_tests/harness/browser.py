@@ -71,7 +71,9 @@ class Tab:
 
     def back(self):
         self.events.clear()
-        self.js("history.back()")
+        visits = self.call("Page.getNavigationHistory")
+        before = visits["entries"][visits["currentIndex"] - 1]
+        self.call("Page.navigateToHistoryEntry", entryId=before["id"])
         while not self.seen("Page.frameStoppedLoading"):
             self.receive()
         self.settle()

@@ -94,7 +94,7 @@ class Report:
         return {day: Attainment.of(by_day[day]) for day in map(self._first_of, range(DAYS, 0, -1))}
 
     def causes_of(self, dashboard: Dashboard) -> list[Cause]:
-        """A table that has no check and only makes it warn is named, but is no `Cause`."""
+        """Those that lead to a violation, and so not an unchecked table that only warns."""
         return [self.causes[name] for name in dashboard.causes if name in self.causes]
 
     def on_clock(self, clock: str) -> list[Entry]:
