@@ -7,7 +7,7 @@
     {% set assets, files = [], [] %}
     {% set home = shelflife.locate(api.Relation.create(database=target.database, schema=target.schema)) %}
     {% set databases = {home.database_name: home.database} %}
-    {% for id, asset in shelflife.read_project().assets.items() %}
+    {% for id, asset in shelflife.outline().nodes.items() if asset["resource_type"] not in ("function", "exposure") %}
         {% set is_file = asset.relation_name and not shelflife.is_named(asset.relation_name) %}
         {% set place = shelflife.locate(asset.relation_name) if asset.relation_name and not is_file else none %}
         {% set opts_out = asset.resource_type == "source" and shelflife.opts_out(asset) %}

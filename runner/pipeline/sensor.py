@@ -12,7 +12,7 @@ import msgspec
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
 from .config.reading import read_settings
 from .history.store import History, Ledger
-from .planning.cache import Compiled, PlanCache
+from .planning.cache import Compiled, ReplyCache
 from .planning.checks import Check
 from .planning.plan import Plan
 from .planning.project import Project, Target, target_path
@@ -75,7 +75,7 @@ class Sensor:
         """The last target that was known, which says whether an outage should alert."""
         self.set_clock: datetime | None = None
         """Stands in for var shelflife_now with no compile, to simulate a history."""
-        self._cache = PlanCache(project, self.lock_timeout)
+        self._cache = ReplyCache(project, self.lock_timeout, "plan", Compiled)
 
     def compiled(self) -> Compiled:
         return self._adopt(self._cache.cached() or self._cache.compile())

@@ -9,6 +9,7 @@ for `schema_yml` to print or `writing` to add to the project.
 from zoneinfo import ZoneInfo
 
 from ...pipeline.history.store import ReadOnlyHistory
+from ...pipeline.planning.executable import running_dbt
 from ...pipeline.sensor import Sensor
 from ...shared.console import spinner
 from ...shared.errors import ShelflifeError
@@ -24,8 +25,9 @@ from .trials import Judge
 
 
 def draft_checks(sensor: Sensor) -> Suggestions:
-    compiled = sensor.compiled()
-    plan, inventory = compiled.plan, read_inventory(sensor)
+    with running_dbt():
+        compiled = sensor.compiled()
+        plan, inventory = compiled.plan, read_inventory(sensor)
     if inventory.selected == frozenset():
         raise ShelflifeError("Nothing in the project matches --select and --exclude.")
 

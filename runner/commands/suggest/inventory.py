@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import msgspec
-
-from ...pipeline.planning.compiler import run_macro
-from ...pipeline.planning.reply import read_reply
+from ...pipeline.planning.cache import Cacheable, ReplyCache
 from ...pipeline.sensor import Sensor
 
 
@@ -91,9 +88,12 @@ class Inventory:
         return self.selected is None or asset_id in self.selected
 
 
-class _Reply(msgspec.Struct, frozen=True):
+class _Reply(Cacheable, frozen=True):
     printed: Inventory
 
 
 def read_inventory(sensor: Sensor) -> Inventory:
-    return read_reply(run_macro(sensor.project, "inventory", sensor.lock_timeout), _Reply).printed
+    """A file's columns can change while the project does not, so they are always read anew."""
+    cache = ReplyCache(sensor.project, sensor.lock_timeout, "inventory", _Reply)
+    kept = cache.cached()
+    return (kept if kept and not kept.printed.files else cache.compile()).printed

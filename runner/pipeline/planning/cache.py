@@ -1,4 +1,4 @@
-"""Compile a plan only when something that it came from has changed.
+"""Run a macro, such as the plan's, only when something that its reply came from has changed.
 
 Whatever is wrong with the cache costs a compile, no more.
 """
@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -18,17 +19,23 @@ from .project import Project, Target
 from .reply import read_reply
 from .sealing import seal, unseal
 
-_PLANS_KEPT = 16
+_REPLIES_KEPT = 16
 
 
-class Compiled(msgspec.Struct, frozen=True):
-    """A `Reply` that holds the plan."""
+class Cacheable(msgspec.Struct, frozen=True, kw_only=True):
+    """A `Reply`, to which a subclass adds `printed`."""
 
     target: Target
     inputs: Inputs
-    plan: Plan = msgspec.field(name="printed")
     remarks: tuple[str, ...] = ()
     holds_credential: bool = False
+
+
+class Compiled(Cacheable, frozen=True):
+    plan: Plan = msgspec.field(name="printed")
+
+
+R = TypeVar("R", bound=Cacheable)
 
 
 @dataclass(frozen=True)
@@ -41,38 +48,39 @@ class _Header:
     dotenv: str | None
 
 
-class PlanCache:
-    def __init__(self, project: Project, lock_timeout: float) -> None:
+class ReplyCache(Generic[R]):
+    def __init__(self, project: Project, lock_timeout: float, macro: str, kind: type[R]) -> None:
         self._project, self._lock_timeout = project, lock_timeout
+        self._macro, self._kind = macro, kind
         key = sha256(f"{project}{Path.cwd()}".encode()).hexdigest()[:16]
-        self._file = Path(project.work_dir, f"plan-{key}.jsonl")
+        self._file = Path(project.work_dir, f"{macro}-{key}.jsonl")
         self._body, self._fingerprint = b"", ""
-        self._compiled: Compiled | None = None
+        self._compiled: R | None = None
         self.failing: frozenset[str] = frozenset()
         """The checks whose probes are known to raise, though the plan is up to date."""
 
-    def cached(self) -> Compiled | None:
-        """The last plan, if the project's files and the environment are as they were."""
+    def cached(self) -> R | None:
+        """The last reply, if the project's files and the environment are as they were."""
         if self._compiled is None:
             with suppress(OSError, msgspec.DecodeError):
                 first_line, _, body = self._file.read_bytes().partition(b"\n")
                 header = msgspec.json.decode(first_line, type=_Header)
                 body = unseal(body, header.dotenv)
                 if header.checksum == sha256(body).hexdigest():
-                    self._compiled = msgspec.json.decode(body, type=Compiled)
+                    self._compiled = msgspec.json.decode(body, type=self._kind)
                     self._body, self._fingerprint = body, header.fingerprint
                     self.failing = header.failing
         if self._compiled and self._fingerprint == self._compiled.inputs.fingerprint()[0]:
             return self._compiled
         return None
 
-    def compile(self) -> Compiled:
+    def compile(self) -> R:
         from .compiler import run_macro
 
         started = time.time_ns()
         self._compiled = None
-        self._body = run_macro(self._project, "plan", self._lock_timeout)
-        self._compiled = read_reply(self._body, Compiled)
+        self._body = run_macro(self._project, self._macro, self._lock_timeout)
+        self._compiled = read_reply(self._body, self._kind)
         fingerprint, last_edit = self._compiled.inputs.fingerprint()
         was_edited_meanwhile = started <= last_edit <= time.time_ns()
         self._fingerprint = "" if was_edited_meanwhile else fingerprint
@@ -90,6 +98,6 @@ class PlanCache:
             draft.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(msgspec.json.encode(header) + b"\n" + seal(self._body, dotenv))
             draft.replace(self._file)
-            plans = sorted(self._file.parent.glob("plan-*"), key=lambda file: file.stat().st_mtime)
-            for old in plans[:-_PLANS_KEPT]:
+            replies = self._file.parent.glob(f"{self._macro}-*")
+            for old in sorted(replies, key=lambda file: file.stat().st_mtime)[:-_REPLIES_KEPT]:
                 old.unlink()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -154,11 +155,16 @@ class Dbt:
         return process
 
 
+_running = ContextVar[Dbt]("dbt")
+
+
 @contextmanager
 def running_dbt() -> Iterator[Dbt]:
-    """When the block ends, so has dbt, and with it any hold on a DuckDB file."""
+    """Blocks within this one share its dbt. When it ends, so does any hold on a DuckDB file."""
     with ExitStack() as stack:
-        yield Dbt(find_dbt(), stack)
+        dbt = _running.get(None) or Dbt(find_dbt(), stack)
+        stack.callback(_running.reset, _running.set(dbt))
+        yield dbt
 
 
 def _environment() -> dict[str, str]:
