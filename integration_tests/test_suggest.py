@@ -40,6 +40,7 @@ from shelflife.commands.suggest.lineage import follow_lineage
 from shelflife.commands.suggest.proposals import Proposal
 from shelflife.commands.suggest.schema_yml import schema_yml
 from shelflife.commands.suggest.trials import Age
+from shelflife.pipeline.planning.executable import Dbt
 
 PRESENT = datetime.fromisoformat(NOW)
 UTC = ZoneInfo("UTC")
@@ -197,6 +198,17 @@ SOURCES = {
         check("fresh", "30h", "synced_at", calendar="weekdays"),
     ),
     "mixed_case": ('"LoadedAt" timestamp', every(6, 9), check("fresh", "8h", '"LoadedAt"')),
+    # A table that rests for months is not held to a day, but one old row shows no such habit.
+    "stores": (
+        "opened_at timestamp",
+        [PRESENT - timedelta(days=days) for days in (90, 290, 490, 690, 890)],
+        check("fresh", "240d", "opened_at"),
+    ),
+    "one_stray": (
+        "loaded_at timestamp",
+        [PRESENT - timedelta(days=days) for days in (0, 1, 2, 900)],
+        check("fresh", "30h", "loaded_at"),
+    ),
     "empty": ("loaded_at timestamp", [], check("fresh", "30h", "loaded_at")),
     "two_columns": (
         "created_at timestamp, updated_at timestamp",
@@ -284,6 +296,11 @@ def test_each_source_gets_its_column_and_limit(project, second_draft):
 )
 def test_remark(second_draft, remark):
     assert remark in prose(second_draft)
+
+
+def test_it_runs_no_dbt_until_the_project_changes(ticks, second_draft, monkeypatch):
+    monkeypatch.setattr(Dbt, "run", None)
+    assert schema_yml(draft_checks(ticks.sensor)) == second_draft
 
 
 def test_the_verdict_says_which_drafts_would_fail_and_which_columns_are_ahead(second_draft):

@@ -13,7 +13,7 @@ from ...pipeline.warehouse.halving import query_in_halves
 from ...shared.blanks import filled
 from ...shared.grouping import grouped
 from . import columns
-from .cadence import Trail, Wait
+from .cadence import ENOUGH_UPDATES, Trail, Wait
 from .candidates import Candidate
 from .catalog import Column
 from .columns import Newest
@@ -22,6 +22,7 @@ from .trials import Age, Judge, Trial
 
 _SELECTS_PER_STATEMENT = 100
 _LOOK_BACK = timedelta(days=130)  # enough for five monthly updates
+_LONG_LOOK_BACK = timedelta(days=5 * 365)  # for a source that had fewer
 _TRACK_RECORD = timedelta(weeks=5)
 _NOUNS = {
     "values": "new value(s)",
@@ -31,6 +32,8 @@ _NOUNS = {
     "runs": "load(s) of its pipeline",
     "sightings": "observed update(s)",
 }
+
+_Trails = dict[tuple[object, str], Trail]  # by subject and kind
 
 
 @dataclass(frozen=True)
@@ -87,13 +90,14 @@ class EvidenceReader:
             Evidence(candidate, newest[n], columns.choose(candidate, newest[n]))
             for n, candidate in enumerate(candidates)
         ]
-        updates = [
-            (n, "\nunion all ".join(self._updates(n, each)))
+        measurable = {
+            n: each
             for n, each in enumerate(chosen)
             if (each.column or each.candidate.loads) and n not in self._failures
-        ]
-        days = self._rows(updates, self._by_day)
+        }
+        days = self._days(measurable, _LOOK_BACK)
         trails = self._trails(days + self._history.select(self._by_day(self._sql.builds)))
+        trails |= self._slow_trails(measurable, trails)
         return self._with_lags(
             [
                 replace(
@@ -145,13 +149,32 @@ class EvidenceReader:
                 newest[n][shortlists[n][place]] = Newest(finding.aged_from, is_future)
         return newest
 
-    def _updates(self, subject: int, evidence: Evidence) -> Iterator[str]:
+    def _slow_trails(self, chosen: Mapping[int, Evidence], trails: _Trails) -> _Trails:
+        """A list of stores changes once in months, which only years of its values can show."""
+        quiet = {
+            n: each
+            for n, each in chosen.items()
+            if not (each.candidate.is_derived or each.candidate.loads)
+            if (values := trails.get((n, "values"))) and values.updates < ENOUGH_UPDATES
+        }
+        slow = _LOOK_BACK.total_seconds() / ENOUGH_UPDATES
+        longer = self._trails(self._days(quiet, _LONG_LOOK_BACK))
+        return {key: trail for key, trail in longer.items() if trail.interval > slow}
+
+    def _days(self, chosen: Mapping[int, Evidence], look_back: timedelta) -> list[Row]:
+        updates = [
+            (n, "\nunion all ".join(self._updates(n, each, look_back)))
+            for n, each in chosen.items()
+        ]
+        return self._rows(updates, self._by_day)
+
+    def _updates(self, subject: int, evidence: Evidence, look_back: timedelta) -> Iterator[str]:
         sql, candidate, column = self._sql, evidence.candidate, evidence.column
         blanks: dict[str, object] = {"subject": subject}
         if column:
             name = self._inventory.quoted(column.name)
             blanks["value"] = filled(sql.in_utc[column.kind or "text"], column=name)
-            blanks["since"] = evidence.newest[column].at - _LOOK_BACK
+            blanks["since"] = evidence.newest[column].at - look_back
         selects = [sql.values] if column else []
         if candidate.names_its_loads:
             selects += [sql.loads, sql.pipeline_runs, *([sql.deliveries] if column else [])]
@@ -190,8 +213,8 @@ class EvidenceReader:
             for row in query_in_halves(some, query, failed, require_warehouse)
         ]
 
-    def _trails(self, rows: Sequence[Row]) -> dict[tuple[object, str], Trail]:
-        """From the rows of `updates_by_day`, by subject and trail."""
+    def _trails(self, rows: Sequence[Row]) -> _Trails:
+        """From the rows of `updates_by_day`."""
         days = grouped(rows, lambda row: (row["subject"], row["trail"]))
         ages = self._judge.ages(
             (row["waited_since"], row["waited_until"]) for row in rows if row["waited_since"]

@@ -26,6 +26,11 @@ def counted(drafts: Sequence[Draft]) -> str:
     return f"{count}, {placeholders:,} with a placeholder for a limit" if placeholders else count
 
 
+def listed(labels: Sequence[str]) -> str:
+    more = f" and {len(labels) - _NAMES_SHOWN:,} more" if len(labels) > _NAMES_SHOWN else ""
+    return ", ".join(labels[:_NAMES_SHOWN]) + more
+
+
 def _preface(drafts: Sequence[Draft]) -> list[str]:
     if not drafts:
         return _comment("Shelflife found nothing that lacks a check and could take one.")
@@ -66,9 +71,7 @@ def _with_its_file(draft: Draft) -> Branch:
 
 def _left_out(omissions: Sequence[Omission]) -> Iterator[str]:
     for why, some in grouped(omissions, lambda omission: omission.why).items():
-        names = ", ".join(omission.label for omission in some[:_NAMES_SHOWN])
-        more = f" and {len(some) - _NAMES_SHOWN:,} more" if len(some) > _NAMES_SHOWN else ""
-        yield f"{names}{more}. {why}."
+        yield f"{listed([omission.label for omission in some])}. {why}."
 
 
 def _list(heading: str, items: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ from ...shared.grouping import grouped
 from .candidates import Omission
 from .entries import NEW_FILE, Draft, Suggestions
 from .merging import merged
-from .schema_yml import counted, leftovers
+from .schema_yml import counted, leftovers, listed
 from .yaml_file import UnsafeError
 
 _HAS_ONE = "Its entry has a Shelflife test already, which is disabled or not selected"
@@ -36,7 +36,7 @@ def write_suggestions(suggestions: Suggestions, sensor: Sensor) -> ExitCode:
             refused += drafts
             continue
         if added:
-            say(f"{file}: added {', '.join(draft.label for draft in added[:3])}{_more(added[3:])}.")
+            say(f"{file}: added {listed([draft.label for draft in added])}.")
         written += added
         labels = {draft.label for draft in added}
         omissions += [Omission(it.label, _HAS_ONE) for it in drafts if it.label not in labels]
@@ -77,7 +77,3 @@ def _file_for_new_sources(sensor: Sensor) -> str:
     project, dotenv = sensor.project, sensor.compiled().inputs.dotenv
     own, *_ = read_packages(project.directory, renderer_for(project, dotenv))
     return os.path.relpath(own.folders[0] / NEW_FILE, project.directory)
-
-
-def _more(drafts: Sequence[Draft]) -> str:
-    return f" and {len(drafts):,} more" if drafts else ""
