@@ -24,8 +24,10 @@ from shelflife.commands.explain.explanation import explain
 from shelflife.commands.report.writing import write_report
 from shelflife.pipeline.history.store import History
 from shelflife.pipeline.warehouse.connection import Session
+from shelflife.shared.blanks import filled
 
 RELEASE = "75fa7d9"
+WROTE_FORMAT_2 = "85b7beb"
 FORMAT_1 = [
     "ledger",
     "builds",
@@ -62,12 +64,15 @@ def state(table):
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    """The release's files, and its runner as an importable `shelflife` in the folder `lib`."""
-    command = ["git", "-C", ROOT, "archive", RELEASE]
+    return checked_out(RELEASE, tmp_path_factory.mktemp("release"))
+
+
+def checked_out(commit, folder):
+    """The commit's files, and its runner as an importable `shelflife` in the folder `lib`."""
+    command = ["git", "-C", ROOT, "archive", commit]
     archive = shutil.which("git") and subprocess.run(command, capture_output=True, check=False)
     if not archive or archive.returncode:
-        pytest.skip(f"needs the commit {RELEASE} of the last release, which this clone lacks")
-    folder = tmp_path_factory.mktemp("release")
+        pytest.skip(f"needs the commit {commit}, which this clone lacks")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     shutil.copytree(folder / "runner", folder / "lib" / "shelflife")
@@ -189,7 +194,7 @@ def assert_it_goes_on(old, run):
     """After a first tick of today's runner."""
     project = old.project
     assert (run.code, run.events("freshness_error"), run.events("freshness_trigger")) == (1, [], [])
-    assert (old.server.received, ledger(project)) == ({}, [(2, 3)])
+    assert (old.server.received, ledger(project)) == ({}, [(3, 3)])
     assert lost(old, "builds", "observations", "incidents", "trigger_runs", "silences") == []
     assert lost(old, "cursors") == []
     ticks = project.sql(
@@ -257,12 +262,39 @@ def test_the_hook_migrates_first_and_old_builds_are_no_fresher_than_their_inputs
     assert ledger(project) == [(1, 2)]
 
     assert "Shelflife could not" not in project.dbt("run", "--select", "package:shelflife").output
-    assert ledger(project) == [(2, 2)]
+    assert ledger(project) == [(3, 2)]
     assert lost(old, *FORMAT_1[1:]) == []
     assert by_asset(project.sql("select * from freshness_status")) == VERDICTS
     assert len(project.sql("select * from freshness_latest")) == len(VERDICTS)
     assert_it_goes_on(old, old.ticks.after())
     assert by_asset(project.sql("select * from freshness_latest")) == VERDICTS
+
+
+@pytest.mark.wider
+def test_format_2_gets_every_column_and_keeps_every_row(new_project, dlt_file, tmp_path):
+    project = new_project()
+    shutil.copy(dlt_file, project.warehouse.path)
+    with listening() as server:
+        declare(project, server.address)
+        write_history(project, checked_out(WROTE_FORMAT_2, tmp_path))
+        assert ledger(project) == [(2, 2)]
+        tables = ["builds", "holdings", "observations", "incidents", "trigger_runs", "silences"]
+        rows = {table: project.sql(f"select * from {state(table)}") for table in tables}
+        server.received.clear()
+
+        ticks = Ticks(project)
+        assert write_report(ticks.sensor, project.path / "report.html") == 1
+        run = ticks.after()
+        assert (run.code, run.events("freshness_error"), server.received) == (1, [], {})
+    assert (ledger(project), lost(SimpleNamespace(project=project, rows=rows), *tables)) == (
+        [(3, 3)],
+        [],
+    )
+    with ticks.sensor.history(compiled := ticks.sensor.compiled()) as history:
+        for table in compiled.plan.state.tables.values():
+            insert = filled(table.insert, source=table.rows)  # it names each of today's columns
+            assert history.write(compiled.plan.statement(insert, [])) == 0
+    assert "Shelflife could not" not in project.dbt("run").output
 
 
 class Killed(BaseException):
@@ -298,7 +330,7 @@ def test_a_migration_is_killed_between_statements_and_overtaken_by_another(old):
 
         def migrate():
             with History(connection, compiled.plan).transaction() as found:
-                assert (found.format_version, found.tick) == (2, 2)
+                assert (found.format_version, found.tick) == (3, 2)
 
         for number in [*range(1, len(steps) - 1, stride), len(steps) - 1]:
             with before_statement(number, steps, die), pytest.raises(Killed):
@@ -321,7 +353,7 @@ def test_two_runners_meet_the_old_format_at_once(old):
     ):
         outputs = [runner.communicate()[0] for runner in (one, two)]
     assert (one.returncode, two.returncode) == (1, 1), outputs
-    assert (old.server.received, ledger(old.project)) == ({}, [(2, 4)])
+    assert (old.server.received, ledger(old.project)) == ({}, [(3, 4)])
     assert lost(old, "builds", "observations", "incidents", "cursors", "silences") == []
 
 
@@ -329,18 +361,18 @@ def test_two_runners_meet_the_old_format_at_once(old):
 def test_a_later_format_is_refused_and_models_still_build(old):
     project = old.project
     assert old.ticks.after().code == 1
-    project.sql(f"update {state('ledger')} set format_version = 3")
+    project.sql(f"update {state('ledger')} set format_version = 4")
 
     run = old.ticks.after()
     assert (run.code, len(run.events("freshness_violation"))) == (3, 7)
     assert [line["message"] for line in run.events("freshness_error")] == [
         (
             "The tick was not recorded, so nothing was started: A later release wrote the history"
-            ' in "warehouse"."analytics", in format 3. Upgrade the package and the runner.'
+            ' in "warehouse"."analytics", in format 4. Upgrade the package and the runner.'
         )
     ]
 
     built = project.dbt("run", check=False)  # our own views may not fit that release's
     assert {built.statuses[name] for name in ("mart", "report", "totals", "yearly")} == {"success"}
-    assert built.output.count("a later release wrote this history, in format 3") == 1
-    assert (ledger(project), len(project.sql(f"select * from {state('builds')}"))) == ([(3, 3)], 4)
+    assert built.output.count("a later release wrote this history, in format 4") == 1
+    assert (ledger(project), len(project.sql(f"select * from {state('builds')}"))) == ([(4, 3)], 4)

@@ -1,5 +1,5 @@
-{# The format that this release stores. Raise it to change a table that a release has written. #}
-{% macro format_version() %} {{ return(2) }} {% endmacro %}
+{# The format that this release stores. Raise it to change a table that anyone may have stored. #}
+{% macro format_version() %} {{ return(3) }} {% endmacro %}
 
 
 {#

@@ -56,7 +56,8 @@
     {{ return({
         "observations": {
             1: dict(seen, previous_at="datetime", was_missed="boolean"),
-            2: dict(blame, previous_stale_at="datetime"),
+            2: blame,
+            3: {"previous_stale_at": "datetime"},
         },
         "latest": {1: dict(seen, **readings), 2: dict(blame, pipeline="varchar", group_set="varchar", **held)},
         "incidents": {

@@ -8,7 +8,8 @@
                 "checks_digest": "varchar",
                 "views_digest": "varchar",
             },
-            2: {"environment": "varchar", "simulated_until": "datetime"},
+            2: {"environment": "varchar"},
+            3: {"simulated_until": "datetime"},
         },
     }) }}
 {% endmacro %}
