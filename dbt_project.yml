@@ -4,7 +4,9 @@ config-version: 2
 require-dbt-version: [">=1.10.23", "<3.0.0"]
 
 on-run-start: "{{ shelflife.before_run() }}"
-on-run-end: ["{{ shelflife.after_run(results) }}", "{{ shelflife.after_build() }}"]
+on-run-end:
+  - "{{ shelflife.after_run(results) }}"
+  - "{{ shelflife.explain_failed_tests(results) }}{{ shelflife.after_build() }}"
 
 models:
   shelflife:

@@ -74,6 +74,9 @@ def test_a_stale_model_fails_the_build_and_all_three_agree(marts):
         for check_id, expected in VERDICTS.items()
         if expected["status"] != "pass"
     }
+    count = sum(status != "WARN" for status, _ in said)
+    assert f"Shelflife: {count} of the folder checks failed, as listed above" in run.output
+    assert not re.search("convert|invalid input|not recognized", run.output)
     run = marts.shelflife("violations", "target/run_results.json")
     said = [line["check"] for line in run.events("freshness_violation")]
     assert (run.code, said) == ((2, []) if engine.is_v2 else (1, [FOLDER]))  # v2 names no hook

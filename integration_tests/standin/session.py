@@ -22,6 +22,9 @@ TRY_BLOCK = re.compile(
     r"\s*exception\s+when other then\s+return sqlerrm;\s*end;?\s*",
     re.IGNORECASE | re.DOTALL,
 )
+RAISE_BLOCK = re.compile(
+    r"declare (?P<name>\w+) exception \(-20\d{3}, '(?P<message>.*)'\); begin raise (?P=name); end"
+)
 SET_COLLATION = re.compile(
     r"\s*database (?P<database>\w+) set default_ddl_collation = '(?P<collation>[\w-]*)'",
     re.IGNORECASE,
@@ -210,8 +213,11 @@ class Session:
                 self.locks.pop().release()
 
     def execute_immediate(self, command):
-        """Runs a statement, or the one Scripting block known here: try one, return its error."""
+        """Runs a statement, or a Scripting block known here: one that raises, or one that tries."""
         text = grammar.parse(re.sub(r"(?i)^\s*immediate", "select", command)).expressions[0].name
+        if block := RAISE_BLOCK.fullmatch(text):
+            message = f"Uncaught exception of type '{block['name'].upper()}' : {block['message']}"
+            raise SnowflakeError(message, "-20001", "P0001")
         if not (block := TRY_BLOCK.fullmatch(text)):
             return self.execute(text)
         try:

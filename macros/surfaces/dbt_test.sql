@@ -105,7 +105,10 @@
     {% if mode == "off" %}
         {{ return(shelflife.no_outcomes("freshness is not enforced in this run")) }}
     {% endif %}
-    {% if is_running %} {% do shelflife.refuse_overridden_thresholds() %} {% endif %}
+    {% if is_running %}
+        {% do shelflife.refuse_overridden_thresholds() %}
+        {% do shelflife.memory("tested checks").setdefault(model.unique_id, []).extend(checks) %}
+    {% endif %}
 
     {# dbt shows a running test's count, and none of its rows unless it stores them. #}
     {% set explained = not is_running or should_store_failures() %}

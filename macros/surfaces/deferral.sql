@@ -1,4 +1,4 @@
-{# Whether this run takes what it does not build from another environment. #}
+{# Whether this run may take what it does not build from another environment. dbt v2 always may. #}
 {% macro defers() %}
     {{ return(flags.WHICH != "run-operation" and invocation_args_dict.get("defer") or false) }}
 {% endmacro %}

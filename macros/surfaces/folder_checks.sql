@@ -62,7 +62,7 @@
     dbt cannot order the folder test after the models, so `dbt build` judges the folder checks of
     what it built at its end, with those of the exposures that it selected or that the test left to it.
     Returns a statement that raises if any failed, and so fails the build.
-    `shelflife violations` reads the outcome from its column's name.
+    `shelflife violations` reads the outcome from the statement's last words.
 #}
 {% macro enforce_folder_checks(attempts) %}
     {% if flags.EMPTY or shelflife.leaves_out_folder_test() %} {{ return("") }} {% endif %}
@@ -75,15 +75,16 @@
     {% set checks = shelflife.folder_checks(built) + shelflife.exposure_checks(exposures, built) %}
     {% if not checks or shelflife.enforcement() == "off" %} {{ return("") }} {% endif %}
 
-    {% set findings, failures = shelflife.folder_findings(checks), [] %}
-    {% for name, status, message in findings %}
-        {% do log("Shelflife: " ~ status | upper ~ " " ~ name ~ ": " ~ message, info=true) %}
-        {% set is_failure = shelflife.warnings_are_errors() or status != "warn" and shelflife.enforcement() == "fail" %}
-        {% do failures.extend([name] if is_failure else []) %}
-    {% endfor %}
+    {% set findings = shelflife.findings_on(checks) %}
+    {% do shelflife.log_findings(findings, checks) %}
+    {% set failures = (
+        findings if shelflife.warnings_are_errors()
+        else findings | rejectattr(3, "eq", "warn") | list if shelflife.enforcement() == "fail"
+        else []
+    ) %}
     {% set complaint = "Shelflife: " ~ failures | length ~ " of the folder checks failed, as listed above" %}
     {{ return(
-        "select cast(" ~ shelflife.literal(complaint) ~ " as int) as folder_checks_fail" if failures
+        shelflife.failing_statement(complaint) ~ " /* folder_checks_fail */" if failures
         else "select 1 as folder_checks_" ~ ("warn" if findings else "pass")
     ) }}
 {% endmacro %}
@@ -113,24 +114,4 @@
         flags.WARN_ERROR
         or ([errors] if errors is string else errors) | select("in", names) | list and names[-1] not in spared
     ) }}
-{% endmacro %}
-
-
-{# (name, status, message) for each of these checks that does not pass, once their builds are recorded. #}
-{% macro folder_findings(checks) %}
-    {% set findings, faults = [], [] %}
-    {% call(some) shelflife.in_halves(checks, 250, faults) %}
-        {% call shelflife.attempt() %}
-            {% set probes = shelflife.test_probes(some, is_recorded=true).probes %}
-            {% do findings.extend(shelflife.query(
-                "select check_name || coalesce(' [' || group_key || ']', ''), status, message from ("
-                ~ shelflife.judged(some, probes, shelflife.now(), {"check_name": "varchar"})
-                ~ ") as verdicts where status != 'pass' order by 1"
-            )) %}
-        {% endcall %}
-    {% endcall %}
-    {% for check, _ in faults %}
-        {% do findings.append((check.check_name, "error", "Cannot be measured; dbt's log file has the error.")) %}
-    {% endfor %}
-    {{ return(findings) }}
 {% endmacro %}

@@ -47,6 +47,16 @@
 {% macro default__query_error(select) %} {% do shelflife.default__abilities() %} {% endmacro %}
 
 
+{# A statement that fails with this message. #}
+{% macro failing_statement(message) %}
+    {{ return(adapter.dispatch("failing_statement", "shelflife")(shelflife.literal(message))) }}
+{% endmacro %}
+
+{% macro default__failing_statement(literal) %}
+    {{ return("select error(" ~ literal ~ ")") }}
+{% endmacro %}
+
+
 {# A select that fails only if the warehouse can run nothing. #}
 {% macro needs_warehouse() %}
     {{ return(adapter.dispatch("needs_warehouse", "shelflife")()) }}

@@ -17,7 +17,7 @@ _VERSIONS = {"run-results": 6, "manifest": 12}
 _FOLDER_TEST = "test.shelflife.shelflife_folder_checks"
 _IDLE = "-- no folder checks to enforce"
 _MACRO_STACK = re.compile(r"> in macro|\n\(in ")
-_BUILD_OUTCOME = re.compile(r"select .* as folder_checks_(pass|warn|fail)")
+_BUILD_OUTCOME = re.compile(r" folder_checks_(pass|warn|fail)\b")
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _judged_folders(result: dict[str, Any]) -> bool:
 def _folders_at_end(result: dict[str, Any]) -> str | None:
     """How the hook that ends a `dbt build` judged the folder checks of the models it built."""
     is_ours = result["unique_id"].startswith("operation.shelflife.")
-    outcome = _BUILD_OUTCOME.fullmatch((result.get("compiled_code") or "").strip())
+    outcome = _BUILD_OUTCOME.search(result.get("compiled_code") or "")
     return outcome[1] if is_ours and outcome else None
 
 

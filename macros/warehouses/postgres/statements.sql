@@ -44,3 +44,8 @@
 
 {# The planner merges no select that has an offset into the one around it. #}
 {% macro postgres__computed_once() %} {{ return("offset 0") }} {% endmacro %}
+
+
+{% macro postgres__failing_statement(literal) %}
+    {{ return("do $$ begin raise exception using message = " ~ literal ~ "; end $$") }}
+{% endmacro %}

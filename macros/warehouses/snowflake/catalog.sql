@@ -37,3 +37,9 @@
     ) %}
     {{ return(shelflife.query("execute immediate " ~ shelflife.literal(block))[0][0]) }}
 {% endmacro %}
+
+
+{% macro snowflake__failing_statement(literal) %}
+    {% set block = "declare stale exception (-20001, " ~ literal ~ "); begin raise stale; end" %}
+    {{ return("execute immediate " ~ shelflife.literal(block)) }}
+{% endmacro %}
