@@ -75,11 +75,11 @@ def test_the_table_is_worst_first_and_plain_in_a_pipe(project):
     lines = project.shelflife("status").stdout.splitlines()
     shown = r"""it's \ "50%"\n{{ $$ <b>é\u2028\x1b[31m"""
     assert [" ".join(line.split()) for line in lines if line[:1].strip()] == [
-        "STATUS CHECK AGE LIMIT REASON",
+        "STATUS CHECK AGE LIMIT LEFT REASON",
         "✗ fail raw.orders: orders 26h 5m 1h too old",
         f"✗ fail raw.regions: regions [{shown}] 10d 12h 24h too old",
-        "▲ warn raw.visits: visits 2h 4h too old",
-        "✓ pass raw.regions: regions [EU] 1m 24h",
+        "▲ warn raw.visits: visits 2h 4h 2h too old",
+        "✓ pass raw.regions: regions [EU] 1m 24h 23h 59m",
         "2 fail, 1 warn, 1 pass at 2026-03-11 12:00:00 UTC",
     ]
 

@@ -17,18 +17,27 @@ if TYPE_CHECKING:
 @click.command(cls=DbtStyleCommand)
 @with_sensor
 @format_option("table", json_gives="a list of freshness_status rows")
-def status(sensor: Sensor, format_: str) -> ExitCode:
-    """Show every check, worst first. Records nothing and starts nothing."""
+@click.option("--all", "is_whole", is_flag=True, help="Show every check, however many.")
+def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
+    """Show what is in trouble, then what fails next. Records nothing and starts nothing.
+
+    Over 20 checks are shortened to fit the screen. A pipe gets all that is in trouble.
+    """
+    from ..pipeline.alerts import silences
     from ..pipeline.history.store import ReadOnlyHistory
+    from ..pipeline.output.fit import Fit
     from ..pipeline.output.status_table import status_json, status_table
 
     with sensor.measure(read_only=True) as measurement:
         measurement.require_complete()
-        ledger = ReadOnlyHistory(measurement.connection, measurement.plan).ledger
+        history = ReadOnlyHistory(measurement.connection, measurement.plan)
+        silenced = {} if format_ == "json" else silences.terms(history, measurement.verdicts)
     if format_ == "json":
         click.echo(status_json(measurement.verdicts, measurement.plan.status_columns))
     else:
-        click.echo(status_table(measurement.verdicts))
-    for remark in measurement.remarks(ledger):
+        click.echo(
+            status_table(measurement.verdicts, silenced, None if is_whole else Fit.to_output())
+        )
+    for remark in measurement.remarks(history.ledger):
         say(remark)
     return measurement.exit_code

@@ -9,7 +9,7 @@ from ...shared.durations import in_words
 from ..history.store import History
 from ..planning.checks import Check
 from ..planning.plan import Plan
-from ..verdicts import Verdict
+from ..verdicts import Subject, Verdict
 from .causes import causes_of, is_pipeline, stands_for
 
 
@@ -80,6 +80,23 @@ class Muted:
 def in_force(history: History, now: datetime) -> list[Silence]:
     silences = [each for each in history.read("silences", Silence) if each.ends_at > now]
     return sorted(silences, key=lambda silence: (silence.ends_at, silence.check_name))
+
+
+def terms(history: History, verdicts: Sequence[Verdict]) -> dict[Subject, str]:
+    """How each verdict that alerts nobody is silenced, in words."""
+    silences = in_force(history, verdicts[0].checked_at)
+    if not silences:
+        return {}
+    muted, found = Muted(silences, history.plan, verdicts), {}
+    by_check = {silence.check_id: silence for silence in silences}
+    for verdict in verdicts:
+        causes = causes_of(verdict) if verdict.is_violation else []
+        if own := by_check.get(verdict.check.check_id):
+            why = f" ({own.reason})" if own.reason else ""
+            found[verdict.subject] = f"until {own.ends_at:%F %R} UTC{why}"
+        elif causes and all(muted.covers(verdict, cause) for cause in causes):
+            found[verdict.subject] = "with the cause"
+    return found
 
 
 def impose(

@@ -2,46 +2,79 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import inf
 
 import click
 
 from ...shared.console import printable, wrapped
 from ...shared.durations import in_words
 from ..alerts.causes import causes_in_words, causes_of
-from ..verdicts import Verdict, worst_first
+from ..verdicts import Subject, Verdict, worst_first
 from .events import timestamp
+from .fit import Fit
 from .table import table_lines
 
 MARKS = {
     "error": ("!", "magenta"),
     "fail": ("✗", "red"),
     "warn": ("▲", "yellow"),
+    "unchecked": ("?", "cyan"),
     "pass": ("✓", "green"),
 }
-_HEADINGS = ("STATUS", "CHECK", "AGE", "LIMIT", "REASON")
+_HEADINGS = ("STATUS", "CHECK", "AGE", "LIMIT", "LEFT", "REASON")
+_ALWAYS_SHOWN = 20
+_MOST_SILENCES = 3
 
 
 def status_json(verdicts: Sequence[Verdict], columns: Sequence[str]) -> str:
-    rows = [{name: v.column(name) for name in columns} for v in sorted(verdicts, key=worst_first)]
-    return json.dumps(rows, indent=2, default=timestamp)
+    return json.dumps(status_rows(verdicts, columns), indent=2, default=timestamp)
 
 
-def status_table(verdicts: Sequence[Verdict]) -> str:
-    """With colour, which click.echo takes out unless it writes to a terminal."""
-    ordered = sorted(verdicts, key=worst_first)
-    heading, *rows = table_lines([_HEADINGS, *map(_cells, ordered)])
-    indent = " " * heading.index(_HEADINGS[1])
+def status_rows(verdicts: Sequence[Verdict], columns: Sequence[str]) -> list[dict[str, object]]:
+    return [{name: v.column(name) for name in columns} for v in sorted(verdicts, key=worst_first)]
+
+
+def status_table(
+    verdicts: Sequence[Verdict], silenced: Mapping[Subject, str] = {}, fit: Fit | None = None
+) -> str:
+    """Trouble first, then what fails next. `silenced` has the terms of each silence.
+
+    With colour, which click.echo takes out unless it writes to a terminal.
+    """
+    troubled = sorted((v for v in verdicts if v.status != "pass"), key=worst_first)
+    passing = sorted((v for v in verdicts if v.status == "pass"), key=_next_to_fail)
+    footer = [*_silences([*troubled, *passing], silenced), _summary(verdicts)]
+    if fit and len(verdicts) > _ALWAYS_SHOWN:
+        shown = fit.rows(troubled, passing, _remarks, other_lines=len(footer) + 4)
+    else:
+        shown = [(verdict, _remarks(verdict)) for verdict in (*troubled, *passing)]
+
+    cells = (_cells(verdict, verdict.subject in silenced) for verdict, _ in shown)
+    heading, *rows = table_lines([_HEADINGS, *cells])
     lines = [click.style(heading, bold=True)]
-    for verdict, row in zip(ordered, rows, strict=True):
-        remarks = (line for remark in _remarks(verdict) for line in wrapped(remark, indent))
+    for (_, remarks), row in zip(shown, rows, strict=True):
         lines += [row, *(click.style(line, dim=True) for line in remarks)]
-    return "\n".join([*lines, "", _summary(verdicts, max(v.checked_at for v in verdicts))])
+    if left_out := Counter(v.status for v in verdicts) - Counter(v.status for v, _ in shown):
+        rest = _counted(left_out.elements())
+        lines += [f"and {left_out.total():,} more: {rest}. --all shows them."]
+    return "\n".join([*lines, "", *footer])
 
 
-def _cells(verdict: Verdict) -> tuple[str, ...]:
-    check = verdict.check
+def _next_to_fail(verdict: Verdict) -> tuple[float, str]:
+    left = _seconds_left(verdict)
+    return inf if left is None else left, verdict.name
+
+
+def _seconds_left(verdict: Verdict) -> float | None:
+    """Until it breaks a hard limit, if nothing arrives."""
+    if verdict.is_violation or verdict.stale_at is None or verdict.stale_at < verdict.checked_at:
+        return None
+    return (verdict.stale_at - verdict.checked_at).total_seconds()
+
+
+def _cells(verdict: Verdict, is_silenced: bool) -> tuple[str, ...]:
+    check, left = verdict.check, _seconds_left(verdict)
     age = "-" if verdict.staleness_seconds is None else in_words(verdict.staleness_seconds)
     if verdict.working_seconds is not None:
         age += f" ({in_words(verdict.working_seconds)} working)"
@@ -52,35 +85,58 @@ def _cells(verdict: Verdict) -> tuple[str, ...]:
         promise = (
             check.rules.get("schedule") or f"{in_words(check.rules['warn_after_seconds'])} (warn)"
         )
-    name = check.title + verdict.name.removeprefix(check.check_name)
-    reason = (verdict.reason or "").replace("_", " ")
+    reasons = [(verdict.reason or "").replace("_", " "), "silenced" * is_silenced]
     mark, colour = MARKS[verdict.status]
-    return click.style(f"{mark} {verdict.status}", fg=colour), printable(name), age, promise, reason
+    return (
+        click.style(f"{mark} {verdict.status}", fg=colour),
+        printable(check.title + verdict.name.removeprefix(check.check_name)),
+        age,
+        promise,
+        "" if left is None else in_words(left),
+        ", ".join(filter(None, reasons)),
+    )
 
 
-def _remarks(verdict: Verdict) -> Iterator[str]:
-    if verdict.status != "pass" or verdict.reading.get("note"):
-        yield verdict.message
-    yield from blame_remarks(verdict)
+def _remarks(verdict: Verdict) -> list[str]:
+    said = [verdict.message] if verdict.status != "pass" or verdict.reading.get("note") else []
+    return [line for text in (*said, *blame_remarks(verdict)) for line in wrapped(text, " " * 8)]
 
 
 def blame_remarks(verdict: Verdict) -> Iterator[str]:
     """Whose fault it is, and what to do."""
     causes = causes_of(verdict)
-    names = causes_in_words(causes)
     if causes and not verdict.is_violation:
-        yield f"↳ In violation upstream: {names}."
+        yield f"↳ In violation upstream: {causes_in_words(causes)}."
     elif causes and causes != [verdict.check.asset_name]:
-        yield f"↳ Root cause{'s' * (len(causes) > 1)}: {names}. {verdict.advice}"
+        yield root_causes_remark(causes, verdict.advice)
     elif verdict.advice:
         yield f"↳ {verdict.advice}"
 
 
-def _summary(verdicts: Sequence[Verdict], at: datetime) -> str:
-    counts: Counter[str] = Counter(verdict.status for verdict in verdicts)
-    parts = [
+def root_causes_remark(causes: Sequence[str], advice: str | None) -> str:
+    return f"↳ Root cause{'s' * (len(causes) > 1)}: {causes_in_words(causes)}. {advice or ''}"
+
+
+def _silences(verdicts: Sequence[Verdict], silenced: Mapping[Subject, str]) -> Iterator[str]:
+    by_terms: dict[str, dict[str, None]] = {}
+    for verdict in verdicts:
+        if terms := silenced.get(verdict.subject):
+            by_terms.setdefault(terms, {})[verdict.check.check_name] = None
+    for terms, names in list(by_terms.items())[:_MOST_SILENCES]:
+        yield from wrapped(f"Silenced {terms}: {causes_in_words(list(names))}.", "")
+    if len(by_terms) > _MOST_SILENCES:
+        yield "`shelflife silence` lists the other silences."
+
+
+def _summary(verdicts: Sequence[Verdict]) -> str:
+    at = max(verdict.checked_at for verdict in verdicts)
+    return f"{_counted(v.status for v in verdicts)} at {at:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _counted(statuses: Iterable[str]) -> str:
+    counts = Counter(statuses)
+    return ", ".join(
         click.style(f"{counts[status]} {status}", fg=colour)
         for status, (_, colour) in MARKS.items()
         if status in counts
-    ]
-    return f"{', '.join(parts)} at {at:%Y-%m-%d %H:%M:%S} UTC"
+    )

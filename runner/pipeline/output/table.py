@@ -1,44 +1,23 @@
-"""Rows of text in aligned columns."""
+"""Rows of text in aligned columns. Rich's tables would cost `status` a tenth of a second."""
 
 from collections.abc import Sequence
 
 import click
 from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 _WIDEST_CELL = 56
-_NO_LIMIT = 1_000_000  # Rich ignores a width with no height on a dumb terminal
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     """One line for each row, so that a caller can put remarks between them.
 
-    Cells may be styled with `click.style`. A row with a very wide cell does not widen the others.
+    Cells may be styled with `click.style`. A very wide cell does not widen its column.
     """
-    is_wide = [
-        any(cell_len(click.unstyle(cell)) > _WIDEST_CELL for cell in row[:-1]) for row in rows
-    ]
-    lines = {
-        kind: iter(_render([row for row, wide in zip(rows, is_wide, strict=True) if wide == kind]))
-        for kind in set(is_wide)
-    }
-    return [next(lines[wide]) for wide in is_wide]
+    columns = [_padded(column) for column in zip(*rows, strict=True)]
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
 
 
-def _render(rows: Sequence[Sequence[str]]) -> list[str]:
-    table = Table.grid(padding=(0, 2))
-    # Each column is one cell of many lines, which Rich lays out far sooner than as many cells.
-    table.add_row(*(_text(column) for column in zip(*rows, strict=True)))
-    console = Console(
-        width=_NO_LIMIT, height=_NO_LIMIT, force_terminal=True, color_system="standard"
-    )
-    with console.capture() as capture:
-        console.print(table)
-    return [line.rstrip() for line in capture.get().split("\n")[: len(rows)]]
-
-
-def _text(cells: Sequence[str]) -> Text:
-    texts = {cell: Text.from_ansi(cell) for cell in set(cells)}
-    return Text("\n", no_wrap=True).join(texts[cell] for cell in cells)
+def _padded(cells: Sequence[str]) -> list[str]:
+    widths = [cell_len(click.unstyle(cell)) for cell in cells]
+    widest = max((width for width in widths if width <= _WIDEST_CELL), default=0)
+    return [cell + " " * (widest - width) for cell, width in zip(cells, widths, strict=True)]
