@@ -73,7 +73,7 @@ def test_a_mart_with_no_timestamp_goes_red_then_asks_for_a_rebuild_and_goes_gree
         ("pass", ""),
     ]
     counts = re.findall(r"(?m)^(\d.* pass) at ", demo.output)
-    assert counts == ["3 fail, 1 warn, 7 pass", "2 fail, 1 pass", "3 pass"]
+    assert counts == ["3 fail, 1 warn, 8 pass", "2 fail, 1 pass", "3 pass"]
 
 
 def test_the_live_view_agrees(demo):

@@ -1,5 +1,8 @@
-"""Whether each dashboard can be trusted. One project holds every case."""
+"""Whether each dashboard can be trusted, and what nobody checks. One project holds every case."""
 
+import json
+
+import click
 import pytest
 
 from integration_tests.harness import NOW, fresh
@@ -7,6 +10,7 @@ from integration_tests.harness.lineage import MOVING_CLOCK, ago, on_ts, reading,
 from integration_tests.harness.listener import listening
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, passes, plain, warns
+from shelflife.commands.explain.explanation import explain
 from shelflife.pipeline.exposures import exposure_statuses
 
 pytestmark = pytest.mark.core
@@ -78,10 +82,13 @@ def project(new_project, warehouse):
         regions=on_ts("regions", group_by="region"),
         unchecked=[],
         unread=[],
+        static={"config": {"meta": {"shelflife": False}}},
     )
     project.model("mart", reading("raw.orders"), fresh("mart", "26h"))
     project.model("copy", reading("raw.orders"))
     project.model("live", reading("raw.orders"), config={"materialized": "view"})
+    dated = reading("raw.unchecked", "raw.static", "live") + f", '{ago(days=2)}'::timestamp as ts"
+    project.model("dated", dated, *on_ts("dated"))
     exposures = [
         exposure("kpis", "raw.stalled", "live", limit="4h", label=LABEL, owner={"name": "Ann"}),
         exposure("today", "live", "raw.unchecked", limit="4h"),
@@ -98,6 +105,7 @@ def project(new_project, warehouse):
         exposure("empty"),
         exposure("half", "mart", "raw.unchecked"),
         exposure("forgotten", "copy"),
+        exposure("history", "dated", label="Dated", url="https://bi.example.com/1"),
     ]
     project.write("models/exposures.yml", {"exposures": exposures})
     run_at(project, ago(hours=9), "run")
@@ -146,6 +154,88 @@ def test_the_runner_gives_the_same_statuses(project, view):
     } == {name: plain({c: row[c] for c in columns}) for name, row in view.items()}
 
 
+def why(project, name, *format_):
+    text, code = explain(Ticks(project).sensor, name, *format_)
+    return " ".join(click.unstyle(text).split()), code
+
+
+def test_explain_takes_a_label_and_says_what_is_unchecked_behind_the_cause(project):
+    assert why(project, "Dated") == (
+        (
+            "✗ fail Dated dated: Last updated 48h ago, over the limit of 6h."
+            " ↳ Root cause: dated. Rebuild it, with dbt build --select +dated."
+            " ↳ dated is only the furthest cause that is known:"
+            " behind it, raw.unchecked has no check."
+            " How the data got here ✗ fail dated data 48h old; built 9h ago"
+            " → history exposure, as old as what it reads"
+            " Exposure Name history Type dashboard Owner Bo Address https://bi.example.com/1"
+            " Limit none of its own, so it has the worst status of its inputs"
+            " Upstream, furthest first ✓ pass raw.orders: orders Last updated 1h ago."
+            " ✗ fail dated Last updated 48h ago, over the limit of 6h."
+        ),
+        1,
+    )
+
+
+@pytest.mark.wider
+@pytest.mark.parametrize(
+    ("name", "start", "code"),
+    [
+        ("dated", "✗ fail dated (too old) Last updated 48h ago", 1),
+        ("mart", "✓ pass mart Last updated 10h ago.", 0),
+        ("exposure:mart", "✗ fail mart (stale input)", 1),
+        (f" {LABEL.upper()} ", f"✗ fail {LABEL} (stale input) Its data from raw.stalled", 1),
+        ("kpis.fresh", f"✗ fail {LABEL} (stale input)", 1),
+        ("Healthy", "✓ pass healthy Every input passes.", 0),
+        ("forgotten", "▲ warn forgotten copy has no check", 0),
+        (
+            "unwatched",
+            (
+                "? unchecked unwatched Nothing that it reads is checked."
+                " Sources behind it, with no check raw.unchecked Exposure"
+            ),
+            0,
+        ),
+    ],
+)
+def test_what_explain_takes_a_name_for(project, name, start, code):
+    text, returned = why(project, name)
+    assert (text[: len(start)], returned) == (start, code)
+
+
+def test_explain_as_json(project, view):
+    (found,) = json.loads(why(project, "tight", "json")[0])
+    row = plain(view["tight"])
+    del row["checked_at"]
+    assert plain(found["exposure"]) == row
+    assert (found["check"]["check_name"], found["advice"]) == (
+        "tight.fresh",
+        "Rebuild what it reads, with dbt build --select +exposure:tight.",
+    )
+    assert [(step["asset_name"], step["held_seconds"]) for step in found["paths"][0]] == [
+        ("raw.orders", None),
+        ("copy", 10 * HOUR),
+        ("tight", None),
+    ]
+
+
+def test_coverage_counts_what_depends_on_each_asset(project):
+    columns = "asset_name, is_checked, dependent_checks, dependent_exposures, is_opted_out"
+    rows = project.sql(f"select {columns} from freshness_coverage")
+    assert sorted(tuple(row.values()) for row in rows) == [
+        ("copy", False, 2, 3, False),
+        ("dated", True, 0, 1, False),
+        ("live", False, 3, 4, False),
+        ("mart", True, 1, 4, False),
+        ("raw.orders", True, 7, 10, False),
+        ("raw.regions", True, 0, 2, False),
+        ("raw.stalled", True, 2, 3, False),
+        ("raw.static", False, 1, 1, True),
+        ("raw.unchecked", False, 3, 5, False),
+        ("raw.unread", False, 0, 0, False),
+    ]
+
+
 def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with listening() as server:
@@ -160,6 +250,18 @@ def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):
     assert project.sql(
         "select reason, root_cause from freshness_incidents where asset_name = 'kpis'"
     ) == [{"reason": "stale_input", "root_cause": "raw.stalled"}]
+
+
+@pytest.mark.wider
+def test_status_says_what_is_silenced(project):
+    project.shelflife("silence", "raw.stalled", "--for", "2h", "--reason", "vendor is down")
+    *rows, own, effects, _ = project.shelflife("status", "--all").stdout.splitlines()
+    assert [row.split()[2] for row in rows if row.endswith(", silenced")] == [
+        "raw.stalled:",
+        "kpis.fresh",
+    ]
+    assert own == "Silenced until 2026-03-11 14:00 UTC (vendor is down): stalled."
+    assert effects == "Silenced with the cause: kpis.fresh."
 
 
 @pytest.mark.wider

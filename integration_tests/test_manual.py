@@ -62,7 +62,7 @@ def test_the_triggers_example_is_read(tmp_path):
 
 @pytest.fixture(scope="module")
 def project(new_project, warehouse):
-    """The README's model and the dlt page's source. The model is stale for one tick of three."""
+    """The README's model and the dlt page's source. The model is stale for one hour of two."""
     project = new_project(warehouse)
     project.write("models/fct_orders.sql", "select ordered_at as loaded_at from webshop.orders")
     project.write("models/readme.yml", blocks("README.md", "yaml")[-1])
@@ -82,13 +82,16 @@ def project(new_project, warehouse):
 
 
 def test_the_bi_queries(project):
-    stale, coming, attained, incidents = map(project.sql, blocks("views.md", "sql"))
+    stale, coming, badge, attained, incidents = map(project.sql, blocks("views.md", "sql"))
     assert stale == []
+    assert [(row["badge"], str(row["data_as_of"])) for row in badge] == [
+        ("Fresh", "2026-03-11 11:00:00")
+    ]
     assert [str(row["stale_at"]) for row in coming] == [
         "2026-03-11 13:00:00",
         "2026-03-12 17:00:00",
     ]
-    assert [round(float(row["attainment"]), 3) for row in attained] == [0.667]
+    assert [round(float(row["attainment"]), 3) for row in attained] == [0.5]
     assert [(row["incidents"], row["mean_hours"]) for row in incidents] == [(1, 1), (1, 1)]
 
 

@@ -88,6 +88,7 @@
         } }) %}
 
         {% set ages = step["passes"] or step["origins"] %}
+        {% do assets[step["id"]].update(never_ages=true) if not ages %}
         {% do behind.setdefault(0 if ages else forever, []).append((position, position)) %}
         {% do passed.update({step["id"]: (
             behind,

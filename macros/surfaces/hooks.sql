@@ -69,7 +69,7 @@
 {# Whether the public views can be built on the internal ones as they are. The last hook renews them. #}
 {% macro views_will_do() %}
     {% set selects = [] %}
-    {% for name in ("live", "live_dlt", "live_dynamic_tables", "live_exposures", "assets", "exposures") %}
+    {% for name in ("live", "live_dlt", "live_dynamic_tables", "live_exposures", "assets", "exposures", "coverage") %}
         {% do selects.append({"sql": "select * from " ~ shelflife.state_relation(name)}) %}
     {% endfor %}
     {{ return(

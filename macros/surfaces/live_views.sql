@@ -28,6 +28,7 @@
         shelflife.row_parts(assets.values(), shelflife.asset_columns(), parts)
     )) %}
     {% do shelflife.write_view("exposures", shelflife.row_parts(exposures, shelflife.exposure_columns(), parts, 200)) %}
+    {% do shelflife.write_view("coverage", shelflife.row_parts(shelflife.coverage_rows(), shelflife.coverage_columns(), parts)) %}
     {% do shelflife.write_view("live_dlt", shelflife.placed(shelflife.union(dlt, shelflife.live_columns()))) %}
     {% do shelflife.write_view("live", shelflife.placed(
         shelflife.with_lineage(measured, lineage, assets, now, parts) if lineage else measured

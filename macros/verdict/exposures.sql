@@ -24,6 +24,7 @@
         "root_causes": "varchar",
         "last_updated_at": "datetime",
         "staleness_seconds": "bigint",
+        "may_be_older": "boolean",
         "has_limit": "boolean",
         "checked_inputs": "bigint",
         "unchecked_inputs": "bigint",

@@ -242,6 +242,8 @@ models:
       - name: last_updated_at
         description: The time of the data that decides the status, which is the oldest if it passes. Null if unknown.
       - *staleness_seconds
+      - name: may_be_older
+        description: Whether it reads an unchecked table whose last build left no record of what it read.
       - name: has_limit
         description: Whether it has a check of its own.
       - name: checked_inputs
@@ -253,6 +255,23 @@ models:
       - *exposure_type
       - *exposure_url
       - *checked_at
+
+  - name: freshness_coverage
+    description: >-
+      Which assets have a check. One row for every model, source and snapshot, Shelflife's own aside.
+    columns:
+      - *asset_name
+      - name: is_checked
+        description: Whether it has a check of its own.
+      - name: dependent_checks
+        description: The number of checks on what is downstream of it.
+      - name: dependent_exposures
+        description: The number of exposures downstream of it.
+      - name: resource_type
+        description: One of `model`, `source` and `snapshot`.
+      - name: is_opted_out
+        description: Whether it has no check because its `meta.shelflife` is false.
+      - *asset_id
 
   - name: freshness_observations
     description: >-

@@ -9,6 +9,7 @@ select
     exposure_owner as owner,
     last_updated_at,
     staleness_seconds,
+    may_be_older,
     has_limit,
     checked_inputs,
     unchecked_inputs,

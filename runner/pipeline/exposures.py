@@ -38,7 +38,7 @@ class ExposureStatus:
     root_causes: str | None
     last_updated_at: datetime | None  # of the data that decides the status
     staleness_seconds: int | None
-    may_be_older: bool  # not in the view, where the message says so
+    may_be_older: bool
     has_limit: bool
     checked_inputs: int
     unchecked_inputs: int

@@ -26,10 +26,7 @@ from ...shared.errors import ExitCode, ShelflifeError
 from ..report.writing import write_report
 from .folder import REPORT, WAREHOUSE, lay_out
 
-_NOTICE = (
-    "A demo on generated data. The dynamic tables are simulated, and so is the history:"
-    " real ticks on a set clock."
-)
+_NOTICE = "A demo on generated data, with simulated dynamic tables."
 _CARRIER, _ITS_MARTS = "carrier.scans", ("delivery_rates", "fct_deliveries")
 
 

@@ -8,7 +8,7 @@ import click
 
 from ...shared.errors import ExitCode
 from ...shared.redaction import redact
-from ..options import DbtStyleCommand, with_sensor
+from ..options import DbtStyleCommand, format_option, with_sensor
 
 if TYPE_CHECKING:
     from ...pipeline.sensor import Sensor
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 @click.command(cls=DbtStyleCommand)
 @click.argument("asset")
 @with_sensor
-def explain(sensor: Sensor, asset: str) -> ExitCode:
-    """Say why an asset or a check has its verdict."""
+@format_option("text", json_gives="a list, with an object for each check or exposure")
+def explain(sensor: Sensor, asset: str, format_: str) -> ExitCode:
+    """Say why an asset, a check or an exposure has its status."""
     from .explanation import explain as why
 
-    text, code = why(sensor, asset)
+    text, code = why(sensor, asset, format_)
     click.echo(redact(text))  # it shows the probe's SQL
     return code

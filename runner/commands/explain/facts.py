@@ -6,29 +6,63 @@ from collections.abc import Iterator
 
 import click
 
-from ...pipeline.output.status_table import blame_remarks
+from ...pipeline.alerts.causes import causes_in_words
+from ...pipeline.output.status_table import blame_remarks, root_causes_remark
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.plan import Plan
 from ...pipeline.verdicts import Verdict
 from ...shared.console import printable
 from ...shared.durations import in_words
+from .case import Case
 from .layout import Fact, in_group, joined, status_mark, utc, wrapped
 
+_MOST_BLIND_SPOTS = 3
 
-def headline(verdict: Verdict) -> list[str]:
-    name = verdict.check.title
-    reason = f"  ({verdict.reason.replace('_', ' ')})" if verdict.reason else ""
-    lines = [f"{status_mark(verdict)} {click.style(printable(name), bold=True)}{reason}"]
-    lines += wrapped(in_group(verdict.group_key, verdict.message), " " * 8)
-    for remark in blame_remarks(verdict):
-        lines += wrapped(remark, " " * 8)
-    return lines
+
+def headline(case: Case) -> list[str]:
+    verdict, finding = case.verdict, case.finding
+    name = case.exposure.exposure.label if case.exposure else case.groups[0].check.title
+    reason = f"  ({verdict.reason.replace('_', ' ')})" if verdict and verdict.reason else ""
+    message = in_group(verdict.group_key if verdict else None, finding.message)
+    remarks = [message, *_blame(case), *_blind_spots(case)]
+    return [
+        f"{status_mark(finding.status)} {click.style(printable(name), bold=True)}{reason}",
+        *(line for remark in remarks for line in wrapped(remark, " " * 8)),
+    ]
+
+
+def _blame(case: Case) -> Iterator[str]:
+    if case.verdict:
+        yield from blame_remarks(case.verdict)
+    elif case.causes:
+        yield root_causes_remark(case.causes, case.advice)
+
+
+def _blind_spots(case: Case) -> Iterator[str]:
+    for cause, sources in list(case.blind_spots.items())[:_MOST_BLIND_SPOTS]:
+        verb = "has" if len(sources) == 1 else "have"
+        yield (
+            f"↳ {cause} is only the furthest cause that is known:"
+            f" behind it, {causes_in_words(sources)} {verb} no check."
+        )
+
+
+def exposure(case: Case) -> Iterator[Fact]:
+    if case.exposure is None:
+        return
+    about = case.exposure.exposure
+    yield "Name", about.exposure_name
+    yield "Type", about.exposure_type
+    yield "Owner", about.exposure_owner
+    yield "Address", about.exposure_url
+    if not case.exposure.has_limit:
+        yield "Limit", "none of its own, so it has the worst status of its inputs"
 
 
 def declaration(check: Check, plan: Plan) -> Iterator[Fact]:
     yield "Declared in", check.path
     yield "Description", check.description and " ".join(check.description.split())
-    yield "Owner", check.owner
+    yield "Owner", check.asset_kind != "exposure" and check.owner
     yield "Runbook", check.runbook
     yield "Relation", check.relation
     yield "Clock", plan.clocks[check.clock].on(check)
@@ -98,12 +132,19 @@ def _against(check: Check, argument: str, margin: int | None) -> Fact:
     return argument, f"{in_words(limit)}: {in_words(abs(margin))} {side}"
 
 
-def probe_sql(check: Check, plan: Plan) -> list[str]:
+def probe(check: Check, plan: Plan) -> list[str]:
+    if (sql := probe_sql(check, plan)) is None:
+        return []
+    lines = ["\t".join(map(printable, line.split("\t"))) for line in re.split("\r?\n", f"{sql};")]
+    return [click.style("-- The probe, ready to paste", bold=True), *lines]
+
+
+def probe_sql(check: Check, plan: Plan) -> str | None:
     probe = next(probe for probe in plan.probes if check.check_id in probe.checks)
     if set(plan.shapes[probe.shape].columns) == {"check_id", "problem", "detail"}:
-        return []  # nothing could be measured, and this select only restates why
+        return None  # nothing could be measured, and this select only restates why
     if probe.inputs is not None:
-        return []  # it reads no table of the user's
+        return None  # it reads no table of the user's
 
     def own_row(listing: re.Match[str]) -> str:
         rows = [row for row in json.loads(listing[1]) if row["check_id"] == check.check_id]
@@ -112,5 +153,4 @@ def probe_sql(check: Check, plan: Plan) -> list[str]:
     sql = re.sub(r"(?m)('[^']*')|^ {8}", r"\1", plan.union([probe]))  # less the indent of its macro
     if len(probe.checks) > 1:  # one probe serves a whole database, from a list of its checks
         sql = re.sub(r"\$\$(\[[^$]*\])\$\$", own_row, sql, count=1)
-    lines = ["\t".join(map(printable, line.split("\t"))) for line in re.split("\r?\n", f"{sql};")]
-    return [click.style("-- The probe, ready to paste", bold=True), *lines]
+    return sql

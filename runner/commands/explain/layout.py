@@ -19,7 +19,7 @@ Fact = tuple[str, object]  # left out if its value is none
 
 def table(rows: Sequence[tuple[Verdict, str, str]]) -> list[str]:
     return table_lines(
-        [(f"{status_mark(v)} {printable(name)}", printable(text)) for v, name, text in rows]
+        [(f"{status_mark(v.status)} {printable(name)}", printable(text)) for v, name, text in rows]
     )
 
 
@@ -29,9 +29,9 @@ def the_rest(verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield f"and {len(verdicts):,} more: {listed}"
 
 
-def status_mark(verdict: Verdict) -> str:
-    mark, colour = MARKS[verdict.status]
-    return click.style(f"{mark} {verdict.status:5}", fg=colour, bold=True)
+def status_mark(status: str) -> str:
+    mark, colour = MARKS[status]
+    return click.style(f"{mark} {status:5}", fg=colour, bold=True)
 
 
 def in_group(group_key: str | None, text: str) -> str:

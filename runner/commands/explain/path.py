@@ -2,56 +2,74 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from ...pipeline.alerts.causes import causes_of, stands_for
+from ...pipeline.alerts.causes import stands_for
 from ...pipeline.output.table import table_lines
 from ...pipeline.planning.lineage import Asset
 from ...pipeline.planning.plan import Plan
-from ...pipeline.verdicts import Verdict, worst_first
+from ...pipeline.verdicts import Verdict
 from ...shared.console import printable
 from ...shared.durations import in_words
-from .builds import Build, Builds
+from .builds import Build
+from .case import Case
 from .layout import status_mark
 
 _LONGEST_PATH = 16
 _MOST_PATHS = 3
 
 
-def trace(verdict: Verdict, plan: Plan, verdicts: Sequence[Verdict], builds: Builds) -> list[str]:
+@dataclass(frozen=True)
+class Step:
+    asset: Asset
+    verdict: Verdict | None  # its worst
+    build: Build | None
+    held_age: int | None  # of what it holds from the start of the path
+    is_named: bool  # by the message, or as a cause
+
+
+def paths(case: Case) -> list[list[Step]]:
     """A path from the input that the verdict names, and from each cause that is not on it."""
-    worst = {v.check.asset_id: v for v in sorted(verdicts, key=worst_first, reverse=True)}
-    worst[verdict.check.asset_id] = verdict
-    paths, drawn = list[list[str]](), set[str]()
-    for stops in _stops(verdict, plan, verdicts):
-        if len(paths) == _MOST_PATHS:
+    worst = {v.check.asset_id: v for v in (*reversed(case.measured), *case.groups[:1])}
+
+    def step(asset: Asset, stops: Sequence[str]) -> Step:
+        build = case.builds.get(asset.placed_id)
+        held_age = build.held_ages.get(stops[-1]) if build else None
+        return Step(asset, worst.get(asset.placed_id), build, held_age, asset.placed_name in stops)
+
+    found, passed = list[list[Step]](), set[str]()
+    for stops in _stops(case):
+        if len(found) == _MOST_PATHS:
             break
-        steps = [] if stops[-1] in drawn else _route(plan, verdict.check.asset_id, stops)
-        drawn.update(step.placed_name for step in steps)
-        paths += [_drawing(steps, stops, worst, builds)] if steps else []
-    return [line for lines in paths for line in ("", *lines)][1:]
+        route = [] if stops[-1] in passed else _route(case.plan, case.asset_id, stops)
+        passed.update(asset.placed_name for asset in route)
+        found += [[step(asset, stops) for asset in route]] if route else []
+    return found
 
 
-def _stops(verdict: Verdict, plan: Plan, verdicts: Sequence[Verdict]) -> Iterator[list[str]]:
+def drawn(paths: Sequence[Sequence[Step]]) -> list[str]:
+    return [line for steps in paths for line in ("", *_drawing(steps))][1:]
+
+
+def _stops(case: Case) -> Iterator[list[str]]:
     """For each path, the names of the assets that it must go up through."""
-    if held := verdict.reading.get("held_input"):
-        yield [name for name in (verdict.reading.get("held_via"), held) if name]
-    above = plan.ancestors([verdict.check.asset_id])
-    upstream = [v for v in sorted(verdicts, key=worst_first) if v.check.asset_id in above]
-    for cause in causes_of(verdict):
+    reading = case.verdict.reading if case.verdict else {}
+    if held := reading.get("held_input"):
+        yield [name for name in (reading.get("held_via"), held) if name]
+    above = case.ancestors | {case.asset_id}
+    upstream = [verdict for verdict in case.measured if verdict.check.asset_id in above]
+    for cause in case.causes:
         tables = [v.check.asset_name for v in upstream if stands_for(v, cause)]  # of a pipeline
         yield [held if held in tables else next(iter(tables), cause)]
 
 
-def _drawing(
-    steps: Sequence[Asset], stops: Sequence[str], worst: dict[str, Verdict], builds: Builds
-) -> list[str]:
+def _drawing(steps: Sequence[Step]) -> list[str]:
     rows = []
     for number, step in enumerate(steps):
-        own = worst.get(step.placed_id)
-        facts = "; ".join(_facts(step, own, builds.get(step.placed_id), input_name=stops[-1]))
-        mark, arrow = status_mark(own) if own else " " * 7, "→" if number else " "
-        rows.append((f"{mark} {arrow} {printable(step.placed_name)}", printable(facts)))
-    return _shortened(table_lines(rows), keep=[step.placed_name in stops for step in steps])
+        mark = status_mark(step.verdict.status) if step.verdict else " " * 7
+        name, arrow = printable(step.asset.placed_name), "→" if number else " "
+        rows.append((f"{mark} {arrow} {name}", printable("; ".join(_facts(step)))))
+    return _shortened(table_lines(rows), keep=[step.is_named for step in steps])
 
 
 def _route(plan: Plan, end: str, stops: Sequence[str]) -> list[Asset]:
@@ -68,21 +86,20 @@ def _route(plan: Plan, end: str, stops: Sequence[str]) -> list[Asset]:
     return [plan.assets[id_] for id_ in route] if len(route) > 1 else []
 
 
-def _facts(
-    step: Asset, verdict: Verdict | None, build: Build | None, input_name: str
-) -> Iterator[str]:
-    if build and (held := build.held_ages.get(input_name)) is not None:
-        yield f"holds data {in_words(held)} old"
+def _facts(step: Step) -> Iterator[str]:
+    kind, verdict, build = step.asset.kind, step.verdict, step.build
+    if step.held_age is not None:
+        yield f"holds data {in_words(step.held_age)} old"
     elif verdict and verdict.staleness_seconds is not None:
         yield f"data {in_words(verdict.staleness_seconds)} old"
     elif verdict:
         yield (verdict.reason or "no data").replace("_", " ")
-    elif step.kind == "source":
+    elif kind == "source":
         yield "not checked, so as old as the build that read it"
-    elif step.kind != "table":
-        yield f"{step.kind.replace('_', ' ')}, as old as what it reads"
+    elif kind != "table":
+        yield f"{kind.replace('_', ' ')}, as old as what it reads"
 
-    if step.kind == "table":
+    if kind == "table":
         age = build.age if build else None
         yield "no build is recorded" if age is None else f"built {in_words(max(age, 0))} ago"
     if build and build.error:

@@ -44,8 +44,8 @@ class Check:
     def names(self) -> set[str]:
         """What a user may call it: its name or its asset's, with or without source and version."""
         kind, _, name, *table = self.asset_id.split(".", 3)
-        short_name = table[0] if kind == "source" else name
-        return {self.check_id, self.check_name, self.asset_name, self.selector, short_name}
+        other_name = table[0] if kind == "source" else self.selector if kind == "exposure" else name
+        return {self.check_id, self.check_name, self.asset_name, other_name}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What depends on what."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from .checks import Check
 
 @dataclass(frozen=True, slots=True)
 class Asset:
-    """A node of the lineage. The fields after `parents` are for the SQL that finds causes."""
+    """A node of the lineage. Most fields after `parents` are for the SQL that finds causes."""
 
     placed_id: str
     placed_name: str
@@ -21,6 +21,7 @@ class Asset:
     upstream: str | None
     feed_seconds: int | None
     reads_tables: bool
+    never_ages: bool = False  # a seed, or a source that has opted out
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ class Lineage:
     exposures: list[Exposure]
     exposure_status: str | None  # a select of each one's, with a slot for the verdicts
 
-    def ancestors(self, ids: Iterable[str]) -> set[str]:
-        """The ids of these assets, and of all that they depend on."""
+    def ancestors(self, ids: Iterable[str], short_of: Container[str] = ()) -> set[str]:
+        """The ids of these assets, and of all that they depend on, up to any in `short_of`."""
         found, unseen = set[str](), list(ids)
         while unseen:
-            if (id_ := unseen.pop()) not in found:
+            if (id_ := unseen.pop()) not in found and id_ not in short_of:
                 found.add(id_)
                 unseen += self.parents(id_)
         return found
