@@ -113,7 +113,7 @@ def test_the_history_tells_its_story(demo):
 def test_the_report_is_labelled_and_shows_both_dlt_clocks(demo):
     page = (demo.folder / "shelflife-report.html").read_text(encoding="utf-8")
     text = " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
-    assert "The dynamic tables are simulated, and so is the history" in text
+    assert "with simulated dynamic tables. The history is simulated" in text
     assert re.search(r"carrier.scans Fresh \d+\w ago Failing 48h[ \w]* ago 48h", text)
     assert re.search(r"daily_revenue_rollup Fresh \d+\w ago Active Succeeded", text)
 
