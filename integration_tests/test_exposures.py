@@ -236,6 +236,34 @@ def test_coverage_counts_what_depends_on_each_asset(project):
     ]
 
 
+@pytest.mark.wider
+def test_the_coverage_command(project):
+    run = project.shelflife("coverage", "--fail-under", "55.6%")
+    assert (run.code, run.stderr) == (
+        1,
+        "That is under 55.6%. `shelflife suggest` drafts checks.\n",
+    )
+    assert run.stdout.splitlines() == [
+        "UNCHECKED      TYPE    DEPENDENT EXPOSURES  DEPENDENT CHECKS",
+        "raw.unchecked  source  5                    3",
+        "live           model   4                    3",
+        "copy           model   3                    2",
+        "raw.unread     source  0                    0",
+        "",
+        "Checked: 5 of 9 assets, or 55.5%. That leaves aside 1 with `shelflife: false`.",
+    ]
+
+    selection = "-s", "+models/mart.sql"
+    run = project.shelflife("coverage", *selection, "--fail-under", "100", "--format", "json")
+    rows = project.sql(
+        "select * from freshness_coverage where asset_name in ('raw.orders', 'mart')"
+        " order by asset_name desc"
+    )
+    assert (run.code, run.json()) == (0, {"checked": 2, "total": 2, "percent": 100, "assets": rows})
+    assert project.shelflife("coverage", "-s", "nothing", "--fail-under", "1").code == 2
+    assert project.shelflife("coverage", "--fail-under", "nan").code == 2
+
+
 def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with listening() as server:

@@ -1,0 +1,41 @@
+"""`shelflife coverage`: what nobody checks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ...shared.console import say
+from ...shared.errors import ExitCode
+from ..options import DbtStyleCommand, format_option, with_sensor
+
+if TYPE_CHECKING:
+    from ...pipeline.sensor import Sensor
+
+
+def _percent(given: str) -> float:
+    if not 0 <= (percent := float(given.strip().removesuffix("%"))) <= 100:
+        raise ValueError(f"{given} is not from 0 to 100.")
+    return percent
+
+
+@click.command(cls=DbtStyleCommand)
+@with_sensor
+@click.option(
+    "--fail-under",
+    type=_percent,
+    metavar="PERCENT",
+    help="Exit 1 if a smaller share of the assets has a check.",
+)
+@format_option("table", json_gives="the share, and the rows of freshness_coverage")
+def coverage(sensor: Sensor, fail_under: float | None, format_: str) -> ExitCode:
+    """List the models, sources and snapshots with no check, those that most depends on first."""
+    from .assets import read_coverage
+
+    found = read_coverage(sensor)
+    click.echo(found.as_json() if format_ == "json" else found.as_table())
+    if fail_under is not None and found.percent < fail_under:
+        say(f"That is under {fail_under:g}%. `shelflife suggest` drafts checks.")
+        return ExitCode.VIOLATION
+    return ExitCode.FRESH
