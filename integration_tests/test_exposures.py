@@ -1,6 +1,8 @@
 """Whether each dashboard can be trusted, and what nobody checks. One project holds every case."""
 
+import html
 import json
+import re
 
 import click
 import pytest
@@ -11,11 +13,14 @@ from integration_tests.harness.listener import listening
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, passes, plain, warns
 from shelflife.commands.explain.explanation import explain
+from shelflife.commands.report.writing import write_report
 from shelflife.pipeline.exposures import exposure_statuses
+from shelflife.shared.errors import ShelflifeError
 
 pytestmark = pytest.mark.core
 
 LABEL = 'Ann\'s "KPIs" $$ 100%'
+OWNED = {"owner": "Cy"}
 FOLDER_TEST = "shelflife_folder_checks"
 OWN_CHECKS = {
     "kpis": stale(3 * DAY, "mend_source", "raw.stalled", owner="Ann", clock="lineage"),
@@ -87,6 +92,7 @@ def project(new_project, warehouse):
     project.model("mart", reading("raw.orders"), fresh("mart", "26h"))
     project.model("copy", reading("raw.orders"))
     project.model("live", reading("raw.orders"), config={"materialized": "view"})
+    project.model("guess", reading("raw.unread"), fresh("guess", "26h", config={"meta": OWNED}))
     dated = reading("raw.unchecked", "raw.static", "live") + f", '{ago(days=2)}'::timestamp as ts"
     project.model("dated", dated, *on_ts("dated"))
     exposures = [
@@ -105,6 +111,7 @@ def project(new_project, warehouse):
         exposure("empty"),
         exposure("half", "mart", "raw.unchecked"),
         exposure("forgotten", "copy"),
+        exposure("guessed", "guess"),
         exposure("history", "dated", label="Dated", url="https://bi.example.com/1"),
     ]
     project.write("models/exposures.yml", {"exposures": exposures})
@@ -152,6 +159,33 @@ def test_the_runner_gives_the_same_statuses(project, view):
     assert {
         s.exposure.exposure_name: plain({c: getattr(s, c) for c in columns}) for s in statuses
     } == {name: plain({c: row[c] for c in columns}) for name, row in view.items()}
+
+
+def test_an_age_that_nothing_measures_is_unknown_or_a_lower_bound(view):
+    names = ("healthy", "half", "today", "guessed", "blind")
+    assert [(view[n]["staleness_seconds"], view[n]["may_be_older"]) for n in names] == [
+        (10 * HOUR, False),
+        (None, True),
+        (HOUR, True),
+        (None, False),
+        (None, True),
+    ]
+
+
+def test_the_report_says_so_and_names_the_owner_of_a_warning(project, tmp_path):
+    write_report(Ticks(project).sensor, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    rows = {
+        id_: " ".join(html.unescape(re.sub("<[^>]*>", " ", summary)).split())
+        for id_, summary in re.findall(
+            r'(?s)<details class="row \w+" id="(.*?)".*?>(.*?)</summary>', page
+        )
+    }
+    assert [rows[f"dashboard-shop.{name}"] for name in ("today", "guessed")] == [
+        "Up to date today Bo At least 1h old No check on 1 of its inputs",
+        "Warning guessed Bo Age unknown guess Unmeasured inputs · Owned by Cy",
+    ]
+    assert rows["check-guess"].startswith("Warning guess guess · Cy Age unknown limit 26h")
 
 
 def why(project, name, *format_):
@@ -203,6 +237,13 @@ def test_what_explain_takes_a_name_for(project, name, start, code):
     assert (text[: len(start)], returned) == (start, code)
 
 
+def test_explain_tells_an_unchecked_model_from_a_misspelt_name(project):
+    with pytest.raises(ShelflifeError, match="`copy` has no check"):
+        why(project, "copy")
+    with pytest.raises(ShelflifeError, match="Did you mean `healthy`"):
+        why(project, "helthy")
+
+
 def test_explain_as_json(project, view):
     (found,) = json.loads(why(project, "tight", "json")[0])
     row = plain(view["tight"])
@@ -225,6 +266,7 @@ def test_coverage_counts_what_depends_on_each_asset(project):
     assert sorted(tuple(row.values()) for row in rows) == [
         ("copy", False, 2, 3, False),
         ("dated", True, 0, 1, False),
+        ("guess", True, 0, 1, False),
         ("live", False, 3, 4, False),
         ("mart", True, 1, 4, False),
         ("raw.orders", True, 7, 10, False),
@@ -232,13 +274,13 @@ def test_coverage_counts_what_depends_on_each_asset(project):
         ("raw.stalled", True, 2, 3, False),
         ("raw.static", False, 1, 1, True),
         ("raw.unchecked", False, 3, 5, False),
-        ("raw.unread", False, 0, 0, False),
+        ("raw.unread", False, 1, 1, False),
     ]
 
 
 @pytest.mark.wider
 def test_the_coverage_command(project):
-    run = project.shelflife("coverage", "--fail-under", "55.6%")
+    run = project.shelflife("coverage", "--exclude", "guess", "--fail-under", "55.6%")
     assert (run.code, run.stderr) == (
         1,
         "That is under 55.6%. `shelflife suggest` drafts checks.\n",
@@ -248,7 +290,7 @@ def test_the_coverage_command(project):
         "raw.unchecked  source  5                    3",
         "live           model   4                    3",
         "copy           model   3                    2",
-        "raw.unread     source  0                    0",
+        "raw.unread     source  1                    1",
         "",
         "Checked: 5 of 9 assets, or 55.5%. That leaves aside 1 with `shelflife: false`.",
     ]
@@ -261,7 +303,8 @@ def test_the_coverage_command(project):
     )
     assert (run.code, run.json()) == (0, {"checked": 2, "total": 2, "percent": 100, "assets": rows})
     assert project.shelflife("coverage", "-s", "nothing", "--fail-under", "1").code == 2
-    assert project.shelflife("coverage", "--fail-under", "nan").code == 2
+    for figure in ("nan", "0.8"):
+        assert "is not a percentage" in project.shelflife("coverage", "--fail-under", figure).stderr
 
 
 def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):

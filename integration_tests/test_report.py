@@ -205,8 +205,8 @@ def test_a_cause_has_each_owner_its_next_step_and_its_path(page):
         *(f"{label} 51h old" for label in (HOSTILE, *BOARDS[:4])),
     ]
     assert page.texts(f"{card} .path p") == [
-        f"10 more dashboards: {', '.join(BOARDS[4:])}, Yearly review.",
-        "1 more check: summary.",
+        f"It reaches 10 more dashboards: {', '.join(BOARDS[4:])}, Yearly review.",
+        "It reaches 1 more check: summary.",
     ]
 
 
@@ -470,8 +470,11 @@ def test_a_thousand_flapping_checks_and_200_dashboards_stay_under_5_mb(shop, tab
 
     assert file.stat().st_size < 5_000_000
     tab.open(file)
-    assert len(tab.texts(".cause h3")) == 10
-    assert tab.texts(".rest") == ["Show 188 more", "Show 950 more", "Show 988 more"]
+    assert len(tab.texts(".cause h3")) == 5
+    assert tab.texts(".rest") == [f"Show {n} more" for n in (188, 95, 950, 988)]
+    assert tab.texts("#causes .aside")[0].endswith("has 900 more causes.")
+    tab.choose("q", "region_0099")
+    assert tab.texts(".cause h3 .name") == ["raw.events_of_region_0099"]
     tab.choose("q", "region_0777 figures 199")
     assert tab.texts(".check .name") == ["raw.events_of_region_0777"]
 

@@ -60,7 +60,8 @@
                 stop_position as found_at,
                 status,
                 case
-                    when reason is distinct from 'future_timestamp' then last_updated_at
+                    when coalesce(reason, '') not in ('future_timestamp', 'unmeasured_inputs')
+                    then last_updated_at
                 end as as_of,
                 staleness_seconds as age,
                 case
@@ -227,7 +228,7 @@
         nullif(root_causes, '') as root_causes,
         as_of as last_updated_at,
         age as staleness_seconds,
-        coalesce(is_lower_bound and not has_limit, false) as may_be_older,
+        coalesce(is_lower_bound and not has_limit, false) or unchecked_inputs > 0 as may_be_older,
         has_limit,
         checked_inputs,
         unchecked_inputs

@@ -243,7 +243,9 @@ models:
         description: The time of the data that decides the status, which is the oldest if it passes. Null if unknown.
       - *staleness_seconds
       - name: may_be_older
-        description: Whether it reads an unchecked table whose last build left no record of what it read.
+        description: >-
+          Whether some of its data may be older still: it has an input with no check, or reads an
+          unchecked table whose last build left no record of what it read.
       - name: has_limit
         description: Whether it has a check of its own.
       - name: checked_inputs

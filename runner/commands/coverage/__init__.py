@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -15,9 +16,12 @@ if TYPE_CHECKING:
 
 
 def _percent(given: str) -> float:
-    if not 0 <= (percent := float(given.strip().removesuffix("%"))) <= 100:
-        raise ValueError(f"{given} is not from 0 to 100.")
-    return percent
+    """A fraction such as 0.8 is refused, since nearly any project would pass it."""
+    with suppress(ValueError):
+        percent = float(given.strip().removesuffix("%"))
+        if percent == 0 or 1 <= percent <= 100:
+            return percent
+    raise ValueError(f"{given} is not a percentage from 1 to 100, such as 80.")
 
 
 @click.command(cls=DbtStyleCommand)

@@ -38,6 +38,16 @@ class Dashboard:
         return self.found.causes or list(own)
 
     @property
+    def warning(self) -> Entry | None:
+        """The input whose warning it has. A warning has no root cause to name."""
+        for entry in self.entries if self.status == "warn" else ():
+            verdict = entry.verdict
+            group = "" if verdict.group_key is None else f" [{verdict.group_key}]"
+            if self.found.message.startswith(f"{entry.check.asset_name}{group}: {verdict.message}"):
+                return entry
+        return None
+
+    @property
     def event(self) -> str | None:
         """What its age is the time since, if every check that gives that age times an event."""
         at = self.found.last_updated_at

@@ -62,6 +62,11 @@ class Entry:
             return "loaded"
         return {"build": "built", "last_altered": "altered"}.get(self.check.clock)
 
+    @property
+    def is_blind(self) -> bool:
+        """Nothing behind it is measured, so its time is only that of a build, or the present."""
+        return self.verdict.reason == "unmeasured_inputs"
+
     @cached_property
     def schedule(self) -> str | None:
         return schedule_in_words(self.check.rules) if self.check.rules.get("schedule") else None

@@ -1,0 +1,89 @@
+"""What people look at: status, explain, coverage, the report and the views of dashboards."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from integration_tests.harness.browser import chromium
+
+from . import postgres, projects
+from .timing import median, median_seconds, run
+
+Rows = Iterator[tuple[str, str, str]]
+
+_COMMANDS = ("status", "explain board_1", "coverage", "report")
+_VIEWS = ("freshness_status", "freshness_exposure_status", "freshness_coverage")
+
+
+def dashboards() -> Rows:
+    for checks in (20, 1000):
+        folder = _project(checks)
+        yield from _measured(f"DuckDB, {checks} checks", folder, partial(_on_duckdb, folder))
+    yield from _in_a_browser(folder / "shelflife-report.html")
+
+    for checks in (20, 1000):
+        with postgres.server(checks) as login:
+            folder = postgres.point_at(login, _project(checks, "dashboards-postgres"))
+            query = partial(postgres.query_seconds, login)
+            yield from _measured(f"PostgreSQL, {checks} checks", folder, query, "analytics")
+
+
+def _project(checks: int, name: str = "dashboards") -> Path:
+    """Of every ten checks, eight are on sources, one on a model and one on one of two dashboards."""
+    sources, models, boards = checks * 8 // 10, checks // 10, checks // 5
+    folder = projects.dbt_project(f"{name}-{checks}", sources, lambda _: projects.declared())
+    projects.add_lineage(folder, models, sources, width=max(models // 5, 1))
+    projects.check_layers(folder)
+    tables = projects.table_names(sources)
+    exposures = [
+        {
+            "name": f"board_{n}",
+            "label": f"Weekly figures {n}",
+            "type": "dashboard",
+            "owner": {"name": f"Team {n % 7}"},
+            "depends_on": [
+                f"ref('m{n % models}')",
+                *(f"source('raw', '{table}')" for table in tables[n::boards]),
+            ],
+            "config": {"meta": {"shelflife": {"max_staleness": "24h"}} if n % 2 else {}},
+        }
+        for n in range(boards)
+    ]
+    projects.write(folder / "models/exposures.yml", {"exposures": exposures})
+    return projects.install_package(folder)
+
+
+def _measured(
+    title: str, folder: Path, query_seconds: Callable[[str], float], schema: str = "main"
+) -> Rows:
+    run(["dbt", "run"], folder, codes=(0,))
+    for _ in range(2):
+        run(["shelflife", "check"], folder)
+    for command in _COMMANDS:
+        timing = median(partial(run, ["shelflife", *command.split()], folder), 3)
+        cost = f"{timing.cpu_seconds:.2f} s of CPU"
+        yield f"{title}: shelflife {command}", f"{timing.seconds:.2f} s", cost
+    for view in _VIEWS:
+        yield f"  {view}", f"{query_seconds(f'select * from {schema}.{view}'):.2f} s", ""
+
+
+def _on_duckdb(folder: Path, select: str) -> float:
+    def query() -> None:
+        with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as connection:
+            connection.execute(select).fetchall()
+
+    return median_seconds(query, runs=3)
+
+
+def _in_a_browser(page: Path) -> Rows:
+    with chromium() as tab:
+        opening = median_seconds(partial(tab.open, page), runs=3)
+        searching = median_seconds(partial(tab.choose, "q", "figures 19"), runs=3)
+    yield (
+        "  the report opens in Chromium",
+        f"{opening:.2f} s",
+        f"{page.stat().st_size / 1e6:.1f} MB",
+    )
+    yield "  a search in it", f"{searching:.2f} s", ""
