@@ -108,6 +108,32 @@ def with_one_line_test(count: int) -> Path:
     return folder
 
 
+def scheduled(checks: int, groups: int, holidays: int | None) -> Path:
+    """Checks that are each due at their own time of day, with groups last updated over a month.
+
+    With a number of `holidays`, they keep a calendar that has so many in the last ten years.
+    """
+    more = {"max_staleness": None, "grace": "1h"}
+    more |= {} if holidays is None else {"calendar": "office"}
+    more |= {"group_by": "id"} if groups else {}
+    folder = dbt_project(
+        f"scheduled-{checks}-{groups}-{holidays}",
+        checks,
+        lambda n: declared(schedule=f"{n % 60} {n % 23} * * *", **more),
+    )
+    days = [(NOW - timedelta(days=36 * n + 40)).date() for n in range(holidays or 0)]
+    settings = {"shelflife_calendars": {"office": {"holidays": days}}}
+    write(folder / "dbt_project.yml", {"name": "bench", "profile": "bench", "vars": settings})
+    if groups:
+        load(
+            folder / "warehouse.duckdb",
+            f"""create or replace table raw.t00000 as select range as id,
+            timestamp '{NOW}' - to_seconds(range * 30 * 86400 // {groups}) as loaded_at
+            from range({groups})""",
+        )
+    return install_package(folder)
+
+
 def mixed() -> Path:
     """1,000 checks: plain, zoned, calendars, schedules, groups, dlt, builds, ten broken tables."""
     kinds = [

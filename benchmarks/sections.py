@@ -112,6 +112,18 @@ def scale() -> Rows:
     yield "shelflife check, 10000 checks", _s(large.seconds), comparison
 
 
+def holidays() -> Rows:
+    """What a calendar and its past holidays add to a schedule, in CPU time."""
+    variants = {"a schedule": None, "  with a calendar": 0, "  with 100 past holidays": 100}
+    for size, checks, groups in (("200 checks", 200, 0), ("10000 groups", 1, 10000)):
+        ticks = []
+        for name, count in variants.items():
+            folder = projects.scheduled(checks, groups, count)
+            ticks.append(_tick_seconds(folder, runs=1, clock=time.process_time))
+            comparison = _x(ticks[-1], ticks[-2], "the row above") if ticks[1:] else ""
+            yield f"{name}, a tick on {size}", _s(ticks[-1]), comparison
+
+
 def views() -> Rows:
     run(BUILD_VIEWS, project_of(1000), codes=(0,))
     ours, theirs = (
@@ -271,7 +283,20 @@ def mixed() -> Rows:
 
 SECTIONS: dict[str, Callable[..., Rows]] = {
     section.__name__: section
-    for section in (peers, cold, tick, scale, views, lineage, dbt, postgres, snowflake, dlt, mixed)
+    for section in (
+        peers,
+        cold,
+        tick,
+        scale,
+        holidays,
+        views,
+        lineage,
+        dbt,
+        postgres,
+        snowflake,
+        dlt,
+        mixed,
+    )
 }
 
 

@@ -259,6 +259,33 @@ def test_rare_schedules_are_found(assert_verdicts):
     assert_verdicts("schedule", now, cases)
 
 
+def test_a_long_break_is_outlasted_in_any_zone(assert_verdicts):
+    def mondays(first, count):
+        return [(datetime.fromisoformat(first) + 7 * n * DAY).date() for n in range(count)]
+
+    past = mondays("2020-01-06", 100)[::2]
+    office = {"holidays": past + mondays("2025-01-06", 60), "timezone": "UTC"}
+    declare = load_macros(shelflife_calendars={"office": office}).declaration
+    breaks = [  # cron, zone, the last update, the next scheduled time
+        ("0 6 * * mon", "UTC", "2024-12-30 06:00", "2026-03-02 06:00"),
+        ("0 6 * * mon", "UTC", "2024-12-23 06:00", "2024-12-30 06:00"),
+        ("0 6 * * mon", "UTC", "2020-01-01 06:00", "2020-01-13 06:00"),
+        ("0 6 * * *", "UTC", "2025-04-04 06:00", "2025-04-08 06:00"),
+        ("0 6 * * *", "Asia/Tokyo", "2025-04-04 21:00", "2025-04-08 21:00"),
+        ("0 6 * * tue", "Asia/Tokyo", "2025-03-03 21:00", "2026-03-02 21:00"),
+    ]
+    rules = {"grace": "1h", "calendar": "office"}
+    cases = [
+        (
+            declare("fresh", rules | {"schedule": cron, "timezone": zone})
+            | {"newest_utc": updated},
+            {"next_due_at": datetime.fromisoformat(scheduled_at) + HOUR},
+        )
+        for cron, zone, updated, scheduled_at in breaks
+    ]
+    assert_verdicts("both", PRESENTS[0], cases)
+
+
 def test_a_check_has_no_sql_for_what_it_does_not_use(plan):
     def mentions(mix):
         sql = plan.judges[plan.by_id[mix].judged_by]

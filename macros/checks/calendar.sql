@@ -67,6 +67,21 @@
 {% endmacro %}
 
 
+{#
+    At least as many days as holidays can put a weekly schedule off for: the longest run of them
+    with at most a week between two. Every month counts as 31 days, so a week can seem to have ten.
+#}
+{% macro longest_break(calendar) %}
+    {% set run, lengths = [], [0] %}
+    {% for date in calendar.calendar_holidays.split(",") | select | map("int") %}
+        {% set day = (date // 10000 * 12 + date // 100 % 100) * 31 + date % 100 %}
+        {% do run.clear() if run and day - run[-1] > 10 %}
+        {% do run.append(day) %} {% do lengths.append(day - run[0] + 1) %}
+    {% endfor %}
+    {{ return(lengths | max) }}
+{% endmacro %}
+
+
 {# ISO weekday numbers from `[Mon, Tuesday]` or `sun-thu`. #}
 {% macro working_days(given, slips) %}
     {% set week = "monday tuesday wednesday thursday friday saturday sunday".split() %}

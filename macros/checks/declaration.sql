@@ -71,7 +71,7 @@
                 "a schedule needs the time that an update may take. Write it like `grace: 1 hour`."
             ) %}
         {% endif %}
-        {% do declared.update(shelflife.schedule(given.schedule, slips, calendar)) %}
+        {% do declared.update(shelflife.schedule(given.schedule, slips, calendar, declared.timezone)) %}
         {% do declared.update(grace_seconds=shelflife.duration(given.grace, slips, "grace")) %}
     {% elif given.get("grace") is not none %}
         {% do slips.append("grace needs a schedule. Write it like `schedule: 0 6 * * *`.") %}

@@ -1,13 +1,13 @@
 {# A five-field cron as the lists of numbers that the verdict matches against. #}
-{% macro schedule(given, slips, calendar) %}
+{% macro schedule(given, slips, calendar, zone) %}
     {% set own = [] %}
-    {% set columns = shelflife.cron_columns(given, own, calendar) %}
+    {% set columns = shelflife.cron_columns(given, own, calendar, zone) %}
     {% do slips.extend(["schedule `" ~ given ~ "`: " ~ own[0]] if own else []) %}
     {{ return({} if own else columns) }}
 {% endmacro %}
 
 
-{% macro cron_columns(given, slips, calendar) %}
+{% macro cron_columns(given, slips, calendar, zone) %}
     {% set shorthands = {
         "@hourly": "0 * * * *",
         "@daily": "0 0 * * *",
@@ -53,13 +53,19 @@
 
     {#
         How far to search for the next due time.
-        A leap day, or a date on a given weekday, can be years away.
+        A leap day, or a date on a given weekday, can be years away. Seen from another zone,
+        a time may fall on a working day only in summer.
     #}
     {% set is_weekly = days | length == 31 and months | length == 12 %}
     {% set is_yearly = (
         not calendar and (either_day or weekdays | length == 7 and (days[0], months) != (29, [2]))
     ) %}
-    {% set horizon = 22 if is_weekly and not calendar else 400 if is_weekly or is_yearly else 3000 %}
+    {% set horizon = (
+        22 if is_weekly and not calendar
+        else 22 + shelflife.longest_break(calendar) if is_weekly and calendar.calendar_zone == zone
+        else 400 if is_weekly or is_yearly
+        else 3000
+    ) %}
 
     {{ return({
         "schedule": fields | join(" "),
