@@ -3,7 +3,7 @@ version: 0.2.0
 config-version: 2
 require-dbt-version: [">=1.10.23", "<3.0.0"]
 
-on-run-start: "{{ shelflife.before_run() }}"
+on-run-start: "{{ shelflife.before_run() }}{{ shelflife.before_tests() }}"
 on-run-end:
   - "{{ shelflife.after_run(results) }}"
   - "{{ shelflife.explain_failed_tests(results) }}{{ shelflife.after_build() }}"

@@ -33,23 +33,35 @@
 
 {# The SQL of one generic test, on the relation that dbt resolved for it. #}
 {% macro test_check(tested) %}
-    {% set id = shelflife.tested_asset_id(model) %}
-    {% set asset = (graph.sources if id.startswith("source.") else graph.nodes)[id] %}
-    {% set check = shelflife.check_from_test(model, asset) %}
-    {% if shelflife.goes_by_builds(check) or check.get("refusal") %}
-        {{ return(shelflife.test_checks([check])) }}
-    {% endif %}
-
-    {# Under --defer this is the other environment's. With `where`, dbt passes a subquery instead. #}
+    {# With `where`, dbt passes a subquery. #}
     {% if tested is string %}
+        {% set asset = shelflife.tested_asset(model) %}
         {% set tested = (
-            builtins.source(asset.source_name, asset.name) if id.startswith("source.")
+            builtins.source(asset.source_name, asset.name) if asset.resource_type == "source"
             else builtins.ref(asset.package_name, asset.name, version=asset.get("version"))
         ) %}
     {% endif %}
-    {# Some projects override ref() to leave the database out. #}
-    {% do check.update(relation=tested.include(database=true).render()) %}
+    {# Under --defer this is the other environment's. Some projects override ref() to leave the database out. #}
+    {% set relation = tested.include(database=true).render() %}
+    {% if shelflife.memory("passed tests").get(model.unique_id) == relation and not should_store_failures() %}
+        {% do shelflife.refuse_overridden_thresholds() %}
+        {{ return(shelflife.no_outcomes("it passed when this run judged its checks together")) }}
+    {% endif %}
+
+    {% set check = shelflife.check_of_test(model) %}
+    {% do check.update(relation=relation) if not (shelflife.goes_by_builds(check) or check.get("refusal")) %}
     {{ return(shelflife.test_checks([check])) }}
+{% endmacro %}
+
+
+{% macro tested_asset(test) %}
+    {% set id = shelflife.tested_asset_id(test) %}
+    {{ return((graph.sources if id.startswith("source.") else graph.nodes)[id]) }}
+{% endmacro %}
+
+
+{% macro check_of_test(test) %}
+    {{ return(shelflife.check_from_test(test, shelflife.tested_asset(test))) }}
 {% endmacro %}
 
 
@@ -70,6 +82,17 @@
 {% endmacro %}
 
 
+{# The same for a generic test. As it runs, it lets the warehouse's own error through. #}
+{% macro own_probes(check, is_running) %}
+    {% set reads_rows = shelflife.clocks()[check.clock].reads == "rows" %}
+    {% set probe = shelflife.compiled_probes().get(check.test_id ~ " " ~ check.relation) if reads_rows and not is_running %}
+    {{ return(
+        {"probes": [probe], "problems": {} } if probe
+        else shelflife.test_probes([check], false, assume_columns=is_running or not reads_rows)
+    ) }}
+{% endmacro %}
+
+
 {# The rows that make dbt warn or fail. #}
 {% macro test_checks(checks, is_recorded=false) %}
     {% set mode = "off" if flags.EMPTY else shelflife.enforcement() %}
@@ -86,11 +109,10 @@
         {% endif %}
     {% endif %}
 
-    {#
-        A running generic test lets the warehouse's own error through;
-        `dbt compile` must outlast a missing table.
-    #}
-    {% set measured = shelflife.test_probes(checks, is_recorded, is_running and "test_metadata" in model) %}
+    {% set measured = (
+        shelflife.own_probes(checks[0], is_running) if "test_metadata" in model
+        else shelflife.test_probes(checks, is_recorded)
+    ) %}
     {% set complaints = [] %}
     {% for check in checks if (
         is_running

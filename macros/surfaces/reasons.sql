@@ -3,9 +3,9 @@
     {% if not execute or flags.WHICH not in ("test", "build") %} {{ return("") }} {% endif %}
 
     {% set tested, checks, passed = shelflife.memory("tested checks"), [], {} %}
-    {% for result in results if result.node.unique_id in tested %}
+    {% for result in (results if tested else []) %}
         {% set id, status = result.node.unique_id, result.status | string %}
-        {% do checks.extend(tested[id] if status in ("fail", "warn") else []) %}
+        {% do checks.extend(tested.get(id, []) if status in ("fail", "warn") else []) %}
         {% do passed.update({id: true} if status == "pass" else {}) %}
     {% endfor %}
     {% if checks %}

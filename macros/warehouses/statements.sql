@@ -22,6 +22,14 @@
 {% macro default__with_time_limits(statement) %} {{ return(statement) }} {% endmacro %}
 
 
+{# A select over many tables that gives up soon, on a warehouse that would read them one by one. #}
+{% macro briefly(select) %}
+    {{ return(adapter.dispatch("briefly", "shelflife")(select)) }}
+{% endmacro %}
+
+{% macro default__briefly(select) %} {{ return(select) }} {% endmacro %}
+
+
 {# A statement that waits for the like from another job, where the two would otherwise clash. #}
 {% macro one_at_a_time(statement) %}
     {{ return(adapter.dispatch("one_at_a_time", "shelflife")(statement)) }}

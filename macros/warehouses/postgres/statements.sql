@@ -8,6 +8,12 @@
 {% endmacro %}
 
 
+{# After the commit, its limit and its locks end with it. #}
+{% macro postgres__briefly(select) %}
+    {{ return("commit; set local statement_timeout = '1s'; " ~ select) }}
+{% endmacro %}
+
+
 {#
     Two sessions that create or replace the same thing at once make one of them fail.
     A reader's open transaction on a view must not hold a job up for good.
