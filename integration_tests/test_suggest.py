@@ -164,6 +164,7 @@ def test_the_evidence_is_in_comments(first_draft):
 
 
 AT_SIX = PRESENT - timedelta(hours=6)
+YEARS_AGO = PRESENT - timedelta(days=800)
 SOURCES = {
     "hourly": (
         "_loaded_at timestamptz",
@@ -204,6 +205,11 @@ SOURCES = {
         [PRESENT - timedelta(days=days) for days in (90, 290, 490, 690, 890)],
         check("fresh", "240d", "opened_at"),
     ),
+    "long_dead": (
+        "loaded_at timestamp",
+        every(24, 30, until=YEARS_AGO),
+        check("fresh", "30h", "loaded_at"),
+    ),
     "one_stray": (
         "loaded_at timestamp",
         [PRESENT - timedelta(days=days) for days in (0, 1, 2, 900)],
@@ -225,6 +231,7 @@ def ticks(project, first_draft):
     for name, (columns, rows, _) in SOURCES.items():
         project.table(f"raw.{name}", columns, rows)
     project.table("raw.timeless", "id int", [1])
+    project.table("raw.at_rest", "opened_at timestamp", every(24 * 90, 600, until=YEARS_AGO))
     project.table("raw.beats", "beat_at timestamp", [PRESENT])
     project.sql(
         "create view raw.broken as"
@@ -232,7 +239,7 @@ def ticks(project, first_draft):
     )
     beats = [fresh("too_tight", "1h", column_name="beat_at")]
     beats += [fresh("too_loose", "30 days", column_name="beat_at")]
-    unchecked = {name: [] for name in (*SOURCES, "timeless", "broken", "absent")}
+    unchecked = {name: [] for name in (*SOURCES, "timeless", "at_rest", "broken", "absent")}
     project.table("raw.declared", "taken timestamp, loaded_at timestamp", [(PRESENT, PRESENT)])
     own_field = {"config": {"loaded_at_field": "taken"}}
     project.source("raw", beats=beats, declared=own_field, **unchecked)
@@ -286,6 +293,7 @@ def test_each_source_gets_its_column_and_limit(project, second_draft):
         "It rests at weekends",
         "Placeholder: nothing records when its rows arrive.",
         "raw.broken. It cannot be read (",
+        "raw.at_rest. It seldom changes, and has not for over a year.",
         "raw.absent. Not in the warehouse yet",
         "raw.timeless. No column tells when it was last updated.",
         "eager (models/mart.yml) allows 1h, but shop_raw.orders, its freshest checked input",
@@ -305,7 +313,8 @@ def test_it_runs_no_dbt_until_the_project_changes(ticks, second_draft, monkeypat
 
 def test_the_verdict_says_which_drafts_would_fail_and_which_columns_are_ahead(second_draft):
     assert re.findall(r"It was last updated ([^.]*) ago: expect a", prose(second_draft)) == [
-        "5d 6h"
+        "800d",
+        "5d 6h",
     ]
     assert re.findall(r"(\w+) holds values in the future", prose(second_draft).lower()) == [
         "updated_at"

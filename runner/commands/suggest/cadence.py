@@ -44,6 +44,11 @@ class Trail:
     def span(self) -> float:
         return (self.last - self.first).total_seconds()
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether it moves about once a month, or less often."""
+        return self.interval > 26 * DAY
+
     def __str__(self) -> str:
         if self.updates == 1:
             return f"1 {self.noun.replace('(s)', '')}"

@@ -157,9 +157,8 @@ class EvidenceReader:
             if not (each.candidate.is_derived or each.candidate.loads)
             if (values := trails.get((n, "values"))) and values.updates < ENOUGH_UPDATES
         }
-        slow = _LOOK_BACK.total_seconds() / ENOUGH_UPDATES
         longer = self._trails(self._days(quiet, _LONG_LOOK_BACK))
-        return {key: trail for key, trail in longer.items() if trail.interval > slow}
+        return {key: trail for key, trail in longer.items() if trail.is_slow}
 
     def _days(self, chosen: Mapping[int, Evidence], look_back: timedelta) -> list[Row]:
         updates = [

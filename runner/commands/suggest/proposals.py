@@ -97,7 +97,16 @@ def propose(evidence: Evidence, zone: ZoneInfo) -> Proposal | Omission:
         if flaw := on_column and _flaw(evidence, on_column, on_arrival.limit, zone):
             return replace(on_arrival, notes=(*on_arrival.notes, flaw))
         return on_column or on_arrival
+    if on_column and _is_at_rest(evidence, on_column.limit):
+        why = "It seldom changes, and has not for over a year. Check it only if that is a stall"
+        return Omission(candidate.label, why)
     return on_column or _without_evidence(evidence)
+
+
+def _is_at_rest(evidence: Evidence, limit: Limit) -> bool:
+    """Such as a list of stores when none has opened lately, on which a check would only nag."""
+    is_slow = evidence.values is not None and evidence.values.is_slow
+    return is_slow and evidence.lag.seconds > max(limit.seconds, 365 * DAY)
 
 
 def _without_evidence(evidence: Evidence) -> Proposal | Omission:
