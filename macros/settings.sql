@@ -45,7 +45,8 @@
             "var shelflife_enforce", "`" ~ given ~ "` is not one of fail, warn and off."
         ) %}
     {% endif %}
-    {{ return(mode) }}
+    {# A rebuild's own run must not be stopped by the staleness that it came to mend. #}
+    {{ return("warn" if mode == "fail" and execute and env_var("SHELFLIFE_SELECT", "") else mode) }}
 {% endmacro %}
 
 

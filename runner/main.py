@@ -13,6 +13,7 @@ from .commands.check import check
 from .commands.demo import demo
 from .commands.explain import explain
 from .commands.prune import prune
+from .commands.rebuild import rebuild
 from .commands.report import report
 from .commands.silence import silence
 from .commands.status import status
@@ -55,6 +56,7 @@ class Commands(click.Group):
         check,
         watch,
         wait,
+        rebuild,
         status,
         violations,
         prune,

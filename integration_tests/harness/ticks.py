@@ -20,10 +20,10 @@ class Ticks:
         self.sensor = Sensor(DbtOptions(folder, f"{folder}/target", folder, **options), timeout)
         self.now = datetime.fromisoformat(NOW)
 
-    def after(self, *, dry_run=False, **time):
+    def after(self, *, dry_run=False, interval=None, **time):
         self.now += timedelta(**time)
         self.sensor.set_clock = self.now
-        ticker = Ticker(self.sensor, EventLog("json"), dry_run=dry_run)
+        ticker = Ticker(self.sensor, EventLog("json"), dry_run=dry_run, interval=interval)
         stdout, stderr = io.StringIO(), io.StringIO()
         with redirect_stdout(stdout), redirect_stderr(stderr), closing(ticker):
             code = ticker.tick()

@@ -12,9 +12,7 @@
     {% set second = 1000000 %}
     {% set past = "(" ~ shelflife.micros(now) ~ " - " ~ second ~ ")" %}
 
-    {% set excuses = [
-        "as_of + path_seconds * " ~ second, "counts_from + own_seconds * " ~ second
-    ] %}
+    {% set excuses = shelflife.plain_excuses() %}
     {% do excuses.extend(["own_deadline.deadline", "path_deadline.deadline"] if rules else []) %}
     {% set is_read, is_measured = "problem is null", "kind in ('source', 'model')" %}
 
@@ -138,6 +136,12 @@
         "columns": of_build + shelflife.columns("readings", ["lineage"]) | list,
         "sql": "select * from (\n" ~ shelflife.tidy(select) ~ "\n) as lineage",
     }) }}
+{% endmacro %}
+
+
+{# Until when a hold is within the limits that it came through, and from, if they are plain seconds. #}
+{% macro plain_excuses() %}
+    {{ return(["as_of + path_seconds * 1000000", "counts_from + own_seconds * 1000000"]) }}
 {% endmacro %}
 
 

@@ -1,5 +1,5 @@
 {#
-    dbt's results as attempts to build an asset: {asset_id, outcome, message, started, ended}.
+    dbt's results as attempts to build an asset: {asset_id, outcome, message, started, ended, seconds}.
 
     An outcome is success, error, skipped, or empty where --empty or --sample left out the newest rows.
     A failing test of the user's own is an error too, since dbt builds nothing downstream of it.
@@ -21,9 +21,12 @@
                 "message": result.message,
                 "started": starts | min | default(run_started_at),
                 "ended": ends | max or none,
+                "seconds": result.execution_time,
             } }) %}
-        {% elif kind in ("test", "unit_test") and status in ("fail", "error") and "shelflife" not in node.tags %}
-            {% do failed_tests.append(result) %}
+        {% elif kind in ("test", "unit_test") and "shelflife" not in node.tags %}
+            {% do failed_tests.extend([result] if status in ("fail", "error") else []) %}
+            {% set tested = attempts.get(node.attached_node) %}
+            {% do tested.update(seconds=tested["seconds"] + result.execution_time) if tested %}
         {% endif %}
     {% endfor %}
     {% for id in shelflife.assets_among(selected_resources | reject("in", attempts)) %}
@@ -145,7 +148,9 @@
 {% macro record_builds(attempts) %}
     {% set nodes, rows = shelflife.outline().nodes, [] %}
     {% set ends = attempts | map(attribute="ended") | list %}
-    {% for attempt, built, attempted in zip(
+    {% set first = attempts | selectattr("ended") | map(attribute="started") | min | default(none) %}
+    {% set run_started, first_started = shelflife.micros_of_each([run_started_at, first]) %}
+    {% for attempt, ended, attempted in zip(
         attempts, shelflife.warehouse_times(ends), shelflife.warehouse_times(ends, running=true)
     ) %}
         {% set id, outcome = attempt["asset_id"], attempt["outcome"] %}
@@ -154,7 +159,8 @@
             "relation_key": shelflife.locate(nodes[id]["relation_name"])["key"],
             "outcome": outcome,
             "message": shelflife.build_error(attempt["message"]) if outcome == "error" else none,
-            "built": built if outcome == "success" else none,
+            "build_seconds": attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,
+            "ended": ended,
             "attempted": attempted,
         }) %}
     {% endfor %}
@@ -165,15 +171,18 @@
         ~ " where attempted_at > " ~ shelflife.add_seconds(shelflife.utc_now(), 300)
     ) %}
     {% set columns = dict.fromkeys(["asset_id", "relation_key", "outcome", "message"], "varchar") %}
-    {% set others = ["built_at", "attempted_at", "invocation_id", "job"] %}
-    {% set given = dict(columns, built="bigint", attempted="bigint") %}
+    {% do columns.update(build_seconds="double") %}
+    {% set others = ["built_at", "ended_at", "attempted_at", "startup_seconds", "invocation_id", "job"] %}
+    {% set given = dict(columns, ended="bigint", attempted="bigint") %}
     {% for some in rows | batch(1000) %}
         {% set insert %}
             {{ shelflife.insert_into("builds", columns | list + others) }}
             select
                 {{ columns | join(", ") }},
-                {{ shelflife.from_epoch_micros("built") }},
+                case when outcome = 'success' then {{ shelflife.from_epoch_micros("ended") }} end,
+                {{ shelflife.from_epoch_micros("ended") }},
                 {{ shelflife.from_epoch_micros("attempted") }},
+                {{ (first_started - run_started) / 1000000 }},
                 '{{ invocation_id }}',
                 '{{ shelflife.job() }}'
             from ({{ shelflife.rows(some, given) }}) as builds

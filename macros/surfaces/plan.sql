@@ -55,6 +55,7 @@
 
     {# What reads the builds is written for the format that is stored now. #}
     {% set has_builds = checks | rejectattr("asset_kind", "eq", "source") | list != [] %}
+    {% set rebuilds = shelflife.rebuild_plan(assets) %}
     {% set suspects = shelflife.rows_from_json(slots.rows, shelflife.suspect_columns()) %}
 
     {% do shelflife.print_for_runner({
@@ -70,7 +71,7 @@
         "probes": shaped.probes,
         "shapes": shaped.shapes,
         "tripwires": measured.tripwires + followed.tripwires + (
-            (shelflife.upgrade_tripwires() if has_builds else [])
+            (shelflife.upgrade_tripwires() if has_builds or rebuilds else [])
             + [shelflife.environment().get("tripwire")] | select | list
         ),
         "needs_warehouse": shelflife.needs_warehouse(),
@@ -88,6 +89,7 @@
             )),
             "ages": shelflife.tidy(shelflife.table_ages(slots)) if has_builds else none,
         },
+        "rebuilds": rebuilds,
         "history_queries": shelflife.history_queries(),
         "slots": slots,
         "clock": {

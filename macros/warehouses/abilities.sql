@@ -15,6 +15,8 @@
             "last_altered": none,
             "dynamic_tables": none,
             "refreshes_materialized_views": false,
+            "rebuilds_drop_views": false,
+            "bills_time_awake": false,
         }) %}
         {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}
     {% endif %}

@@ -28,25 +28,27 @@ if TYPE_CHECKING:
 @click.option(
     "--interval",
     type=Duration(),
-    default="60s",
-    show_default=True,
-    help="From one tick's start to the next.",
+    help="From one tick's start to the next. By default a minute, but on Snowflake a tick that"
+    " could find nothing new is left out, for up to 30 minutes.",
 )
 def watch(
     sensor: Sensor,
     log_format: LogFormat,
     dry_run: bool,
     metrics_file: Path | None,
-    interval: timedelta,
+    interval: timedelta | None,
 ) -> None:
     """Tick until stopped, following edits to the project and to shelflife.yml."""
+    from ..pipeline.monitoring.pace import MINUTE, PacedTicker
     from ..pipeline.output.events import EventLog
     from ..pipeline.tick import Ticker
 
-    log = EventLog(log_format)
-    ticker = Ticker(sensor, log, dry_run=dry_run, waits=False, metrics_file=metrics_file)
+    log, seconds = EventLog(log_format), interval.total_seconds() if interval else MINUTE
+    ticker = Ticker(
+        sensor, log, dry_run=dry_run, waits=False, metrics_file=metrics_file, interval=seconds
+    )
     with suppress(KeyboardInterrupt), closing(ticker):
-        tick_for_ever(ticker.tick, interval.total_seconds())
+        tick_for_ever(ticker.tick if interval else PacedTicker(ticker).tick, seconds)
     say("Stopped.")
 
 

@@ -80,6 +80,10 @@ class Sensor:
     def compiled(self) -> Compiled:
         return self._adopt(self._cache.cached() or self._cache.compile())
 
+    def is_edited(self) -> bool:
+        """Whether the project has changed since it was compiled."""
+        return self._cache.cached() is None
+
     def connect(
         self, compiled: Compiled, *, read_only: bool = False
     ) -> AbstractContextManager[Connection]:

@@ -6,7 +6,7 @@ Alerts, triggers and metrics are imported where they are used, to keep start-up 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 from ..shared.console import say
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
 from .config.reading import read_settings
-from .config.settings import FILE_NAME, Channel, Settings, Trigger
+from .config.secret import Secret
+from .config.settings import FILE_NAME, Channel, Settings
 from .config.validation import fit_to_environment, fit_to_project
 from .history.recording import Recorded, record
 from .history.store import History, ReadOnlyHistory
@@ -29,7 +30,10 @@ from .warehouse.duckdb_file import is_locked
 if TYPE_CHECKING:
     from .alerts.alarms import AlarmOutbox
     from .alerts.outbox import Outbox
+    from .planning.cache import Compiled
+    from .rebuilding.facts import Facts
     from .triggers.firing import Launcher
+    from .triggers.review import Review
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,18 @@ class DueActions:
     now: datetime
     outbox: Outbox | None = None
     alarms: AlarmOutbox | None = None
-    triggers: list[Trigger] = field(default_factory=list)
+    review: Review | None = None  # of the triggers
     failure: ShelflifeError | None = None  # why the tick was not recorded
+
+
+@dataclass(frozen=True)
+class FinishedTick:
+    compiled: Compiled
+    verdicts: list[Verdict]
+    review: Review | None
+    declared: Settings
+    heartbeat_url: Secret | None  # if the tick earned a heartbeat
+    code: ExitCode
 
 
 class Ticker:
@@ -57,10 +71,15 @@ class Ticker:
         dry_run: bool = False,
         waits: bool = True,
         metrics_file: Path | None = None,
+        interval: float | None = None,
     ) -> None:
-        """With `waits`, a tick ends only when the actions that it started have."""
+        """With `waits`, a tick ends only when the actions that it started have.
+
+        With no `interval`, the next tick is expected as long after this one as this after the last.
+        """
         self.sensor, self.log, self.dry_run, self.waits = sensor, TickLog(log), dry_run, waits
-        self._metrics_file = metrics_file
+        self.last: FinishedTick | None = None
+        self._metrics_file, self._interval = metrics_file, interval
         self._audience = OutageAudience(sensor)
         # A guess until a plan says whether this is a what-if: the first tick may fail without one.
         self._is_dry = dry_run or "shelflife_now" in (sensor.project.vars or "")
@@ -68,7 +87,7 @@ class Ticker:
         self._said: set[str] = set()
 
     def tick(self) -> ExitCode:
-        settings, self.log.has_failed = Settings(), False
+        settings, self.last, self.log.has_failed = Settings(), None, False
         try:
             settings = read_settings(self.sensor.project.directory)
             return self._tick(settings)
@@ -81,6 +100,11 @@ class Ticker:
                 self._tell_of_outage(error, settings, was_locked=is_locked(error))
             self._write_metrics(ExitCode.CANNOT_CHECK, [])
             return ExitCode.CANNOT_CHECK
+
+    def show_life(self, last: FinishedTick) -> None:
+        """Stand in for a tick that could only find what the last one did."""
+        self._send_heartbeat(last.heartbeat_url)
+        self._write_metrics(last.code, last.verdicts)
 
     def close(self) -> None:
         if self._launcher:
@@ -107,7 +131,8 @@ class Ticker:
             went_well &= self._tell_of_recovery()
         # The heartbeat means that alerts work, so any slip stops it except one in a trigger.
         went_well &= all(place.startswith("triggers") for place in settings.slips)
-        went_well = went_well and self._send_heartbeat(settings)
+        heartbeat_url = settings.heartbeat_url if went_well else None
+        went_well &= self._send_heartbeat(heartbeat_url)
         went_well &= self._fire(due, measurement) and not (settings.slips or self.log.has_failed)
 
         code = measurement.exit_code if went_well else ExitCode.CANNOT_ACT
@@ -115,6 +140,9 @@ class Ticker:
             code = ExitCode.CANNOT_ACT
         statuses = (verdict.status for verdict in measurement.verdicts)
         self.log.write([events.tick(due.now, statuses, dry_run=self._is_dry or None)])
+        self.last = FinishedTick(
+            measurement.compiled, measurement.verdicts, due.review, declared, heartbeat_url, code
+        )
         return ExitCode.CANNOT_ACT if self.log.has_failed else code
 
     def _in_force(self, declared: Settings, measurement: Measurement) -> Settings:
@@ -147,13 +175,15 @@ class Ticker:
                 f"{FILE_NAME}: alerts and triggers must remember what they have done, and this"
                 " target is in memory. Give it a `path` to a DuckDB file."
             )
+        rebuilds = any(trigger.when == "due" for trigger in settings.triggers)
+        facts = self._read_facts(measurement) if rebuilds else None
         try:
             history = (ReadOnlyHistory if self._is_dry else History)(
                 measurement.connection, measurement.plan
             )
             with history.transaction() as ledger:
                 recorded = record(history, ledger, measurement.verdicts)
-                due = self._claim(history, settings, recorded, ledger.now)
+                due = self._claim(history, settings, recorded, facts, ledger.now)
         except ShelflifeError as error:
             now = measurement.plan.clock.local_now()
             failure = ShelflifeError(f"The tick was not recorded, so nothing was started: {error}")
@@ -169,17 +199,34 @@ class Ticker:
             self._say_once(remark)
         return due
 
+    def _read_facts(self, measurement: Measurement) -> Facts | None:
+        from .rebuilding.reading import read_facts
+
+        try:
+            return read_facts(measurement, self._interval)
+        except ShelflifeError as error:
+            self._log_error("trigger", str(error))
+            return None
+
     def _claim(
-        self, history: History, settings: Settings, tick: Recorded, now: datetime
+        self,
+        history: History,
+        settings: Settings,
+        tick: Recorded,
+        facts: Facts | None,
+        now: datetime,
     ) -> DueActions:
         """What is due, claimed inside the tick's transaction."""
         due, failing = DueActions(tick.now), {}
         if settings.triggers:
-            from .triggers.due import review_triggers
+            from .triggers.deciding import Situation
+            from .triggers.review import review_triggers
 
-            review = review_triggers(history, settings.triggers, tick, is_dry=self._is_dry)
+            verdicts, incidents = tick.standing.verdicts.values(), tick.open_incidents.values()
+            situation = Situation(history.plan, list(verdicts), incidents, tick.now, facts)
+            review = review_triggers(history, settings.triggers, situation, is_dry=self._is_dry)
             self.log.write(review.lines)
-            due, failing = replace(due, triggers=review.due), review.failing
+            due, failing = replace(due, review=review), review.failing
         if settings.channels:
             from .alerts.outbox import claim_notices
 
@@ -203,12 +250,12 @@ class Ticker:
         return self._log_undelivered(undelivered)
 
     def _fire(self, due: DueActions, measurement: Measurement) -> bool:
-        if not due.triggers:
-            return True
+        if not (review := due.review) or not review.due:
+            return not (review and review.lacks_facts)
         from .triggers.firing import Launcher
 
         self._launcher = self._launcher or Launcher(self.sensor, self.log)
-        running = self._launcher.start(due.triggers, measurement.compiled, measurement.verdicts)
+        running = self._launcher.start(review.due, measurement.compiled, review.situation)
         return running.result() if self.waits else True
 
     def _tell_of_outage(
@@ -222,12 +269,12 @@ class Ticker:
     def _tell_of_recovery(self) -> bool:
         return self._is_dry or self._log_undelivered(self._audience.tell_of_recovery(self._now()))
 
-    def _send_heartbeat(self, settings: Settings) -> bool:
-        if self._is_dry or not settings.heartbeat_url:
+    def _send_heartbeat(self, url: Secret | None) -> bool:
+        if self._is_dry or not url:
             return True
         from .monitoring.heartbeat import send_heartbeat
 
-        if failure := send_heartbeat(settings.heartbeat_url):
+        if failure := send_heartbeat(url):
             self._log_error("heartbeat", failure)
         return not failure
 

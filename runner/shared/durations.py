@@ -43,3 +43,8 @@ def in_words(seconds: float) -> str:
     else:
         parts = [(whole, "s")]
     return " ".join(f"{count}{unit}" for count, unit in parts if count) or "0s"
+
+
+def back_off(failures: int) -> timedelta:
+    """The wait after so many failures in a row: 1 minute, then 2, 4 and so on, up to an hour."""
+    return timedelta(minutes=min(2 ** min(failures - 1, 6), 60))

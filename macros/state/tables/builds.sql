@@ -2,8 +2,9 @@
     What dbt's runs leave behind: every attempt to build an asset, and what the last successful
     build of each table read.
 
-    `built_at` is null unless the attempt succeeded. `attempted_at` is by the warehouse's running
-    clock, whatever shelflife_now says, and puts the attempts in order.
+    `built_at` is `ended_at` if the attempt succeeded. `attempted_at` is by the warehouse's running
+    clock, whatever shelflife_now says, and puts the attempts in order. `build_seconds` is how long
+    an ordinary build took with its tests, and `startup_seconds` how long dbt took to reach its first.
 #}
 {% macro build_tables() %}
     {{ return({
@@ -20,6 +21,7 @@
                 "message": "varchar",
                 "job": "varchar",
             },
+            3: {"ended_at": "datetime", "build_seconds": "double", "startup_seconds": "double"},
         },
         "holdings": {
             2: {

@@ -4,6 +4,7 @@
         "longest_name": 63,
         "longest_statement": 100000000,
         "probe_batch_bytes": 60000,
+        "rebuilds_drop_views": true,
         "type_kinds": {
             "zoned": "timestamp with time zone",
             "naive": "timestamp without time zone",

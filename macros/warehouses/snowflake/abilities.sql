@@ -7,6 +7,7 @@
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",
         "refreshes_materialized_views": true,
+        "bills_time_awake": true,
         "type_kinds": {
             "zoned": "TIMESTAMP_L?TZ",
             "naive": "TIMESTAMP_NTZ",

@@ -52,7 +52,7 @@ def run_demo(directory: Path) -> None:
         _show_the_trigger(sensor)
         _show_the_verdicts(sensor)
         write_report(sensor, Path(REPORT), notice=_NOTICE)
-        _show_the_recovery(sensor, dbt)
+        _show_the_recovery(sensor)
 
     _heading(f"The report of the stall is {directory / REPORT}. Open it in a browser, then try:")
     for command in _next_commands(directory, set_aside):
@@ -87,20 +87,12 @@ def _simulate_history(sensor: Sensor) -> None:
 
 
 def _show_the_trigger(sensor: Sensor) -> None:
-    def tick() -> None:
-        with spinner("Ticking"):
-            events = _tick(sensor)
-        if lines := [event for event in events if event.name == "freshness_trigger"]:
-            EventLog().write(lines)
-        else:
-            click.echo("(no trigger fired)")
-
     _heading("A simulated dynamic table has failed to refresh, so the dashboard's rebuild waits:")
-    tick()
+    _show_runs(sensor)
     _heading("Both dynamic tables refresh. Over the next two ticks, dbt rebuilds it once:")
     _run(sys.executable, "refresh.py")
-    tick()
-    tick()
+    _show_runs(sensor)
+    _show_runs(sensor)
 
 
 def _show_the_verdicts(sensor: Sensor) -> None:
@@ -115,25 +107,32 @@ def _show_the_verdicts(sensor: Sensor) -> None:
         click.echo(status_table(measurement.verdicts))
 
 
-def _show_the_recovery(sensor: Sensor, dbt: str) -> None:
+def _show_the_recovery(sensor: Sensor) -> None:
     def show() -> None:
-        _tick(sensor)
         with sensor.measure(read_only=True) as measurement:
             verdicts = [
                 v for v in measurement.verdicts if v.check.asset_name in (_CARRIER, *_ITS_MARTS)
             ]
         click.echo(status_table(verdicts))
 
-    _heading("The carrier is mended. Its marts still hold the old scans, and ask for a rebuild:")
+    _heading("The carrier is mended, but its marts still hold the old scans:")
     with spinner("Loading the carrier"):
         _run(sys.executable, "load.py", "--mended", "--only", "carrier")
     show()
 
-    build = ["build", "--select", *(f"+{mart}" for mart in _ITS_MARTS)]
-    _heading(f"After `dbt {shlex.join(build)}`:")
-    with spinner("Building"):
-        _run(dbt, *build)
+    _heading("At its next tick, the runner rebuilds what they need and nothing else:")
+    _show_runs(sensor)
+    _tick(sensor)
     show()
+
+
+def _show_runs(sensor: Sensor) -> None:
+    with spinner("Ticking"):
+        events = _tick(sensor)
+    if lines := [it for it in events if it.name in {"freshness_rebuild", "freshness_trigger"}]:
+        EventLog().write(lines)
+    else:
+        click.echo("(no trigger fired)")
 
 
 def _next_commands(directory: Path, set_aside: list[str]) -> Iterator[str]:

@@ -127,6 +127,7 @@ def _alarms(plan: Plan, settings: Settings, failing: Mapping[Trigger, Cursor]) -
     for trigger, cursor in failing.items():
         name = trigger.name
         watched = [check for each in trigger.watch for check in plan.named(each, name)]
+        watched = watched or plan.checks
         followers = [channel for channel in settings.channels if any(map(channel.follows, watched))]
         alarms.append(
             alarm(

@@ -16,6 +16,8 @@ from .secret import Secret, secret, shown
 from .settings import FILE_NAME, Channel, Settings, Trigger, split_at_commas
 
 _ACTIONS: tuple[Literal["dbt", "command", "webhook"], ...] = ("dbt", "command", "webhook")
+_SELECTS = {"--select", "-s", "--models", "--model", "-m", "--selector"}
+_ALTERS_A_BUILD = {"--full-refresh", "-f", "--empty", "--sample"}
 
 
 def read_settings(project_dir: str) -> Settings:
@@ -111,8 +113,10 @@ def _trigger(name: str, entry: object) -> Trigger:
     (action,) = actions
     arguments = _arguments(action, getattr(given, action), key_at(place, action))
     watch = _names(given.watch)
-    if not watch or not arguments:
-        raise ShelflifeError(f"{place}: `{action if watch else 'watch'}` is missing or empty.")
+    if not arguments or not (watch or given.when == "due"):
+        raise ShelflifeError(f"{place}: `{'watch' if arguments else action}` is missing or empty.")
+    if given.when == "due":
+        _require_plain_rebuild(given, arguments if action == "dbt" else (), place)
     return Trigger(
         name=name,
         when=given.when,
@@ -123,6 +127,19 @@ def _trigger(name: str, entry: object) -> Trigger:
         timeout=_duration(given.timeout, key_at(place, "timeout")),
         request=read_request(given, place),
     )
+
+
+def _require_plain_rebuild(given: TriggerSection, words: tuple[Secret, ...], place: str) -> None:
+    if given.require == "all":
+        raise ShelflifeError(f"{place}: `require` has no meaning with `when: due`. Remove it.")
+    for flag in (word.template.partition("=")[0] for word in words):
+        if flag in _SELECTS:
+            raise ShelflifeError(
+                f"{place}.dbt: `when: due` selects the models itself. Remove {flag}, and name the"
+                " checks under `watch`."
+            )
+        if flag in _ALTERS_A_BUILD:
+            raise ShelflifeError(f"{place}.dbt: a rebuild is an ordinary build. Remove {flag}.")
 
 
 def _arguments(action: str, given: Names, place: str) -> tuple[Secret, ...]:

@@ -28,7 +28,7 @@ class File(Section):
 
 
 class TriggerSection(Section):
-    when: Literal["refreshed", "stale"]
+    when: Literal["refreshed", "stale", "due"]
     watch: Names = []
     require: Literal["any", "all"] = "any"
     dbt: Names | None = None

@@ -19,8 +19,8 @@ FILE_NAME = "shelflife.yml"
 @dataclass(frozen=True)
 class Trigger:
     name: str
-    when: Literal["refreshed", "stale"]
-    watch: tuple[str, ...]
+    when: Literal["refreshed", "stale", "due"]
+    watch: tuple[str, ...]  # a rebuild with none is for every check
     require: Literal["any", "all"]
     action: Literal["dbt", "command", "webhook"]
     arguments: tuple[Secret, ...]  # a webhook has one: its URL

@@ -111,6 +111,10 @@ def trigger(name: str, at: datetime, outcome: str, **more: object) -> Event:
     )
 
 
+def rebuild(trigger_name: str, at: datetime, **more: object) -> Event:
+    return Event("freshness_rebuild", {"trigger": trigger_name, "timestamp": at, **more})
+
+
 def error(at: datetime, message: str, **more: object) -> Event:
     return Event("freshness_error", {"timestamp": at, **more, "message": message})
 

@@ -9,6 +9,7 @@ from ...shared.grouping import grouped
 from .checks import Check, ClockWords
 from .clock import Clock
 from .lineage import Lineage
+from .rebuilds import RebuildPlan
 from .slots import fill, fill_in_batches
 
 _UNION = "\nunion all "
@@ -46,6 +47,7 @@ class Abilities:
     """What the runner needs of those in macros/warehouses/."""
 
     probe_batch_bytes: int
+    bills_time_awake: bool
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Plan(Lineage):
     abilities: Abilities
     judges: dict[str, str]
     blame: Blame
+    rebuilds: RebuildPlan | None  # none if the project has no model
     history_queries: dict[str, str]  # for `report` and `explain`, by name
     status_columns: list[str]
     slots: dict[str, str]

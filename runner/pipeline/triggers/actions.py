@@ -1,6 +1,7 @@
 """Carry out a trigger's action. Its arguments may hold secrets, so no result repeats them."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,33 +19,57 @@ from ...shared.redaction import known_secrets
 from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
+from ..rebuilding.selection import in_parts
 from .dbt_action import dbt_action
 from .result import Result
 from .webhook import post
 
 _GRACE_SECONDS = 5  # between asking a process to end and ending it
+_ALTERS_A_BUILD = re.compile(r"DBT_(ENGINE_)?(FULL_REFRESH|EMPTY|SAMPLE)")
+
+_Waiting = Callable[[Future[Result]], Result]
 
 
-def perform(trigger: Trigger, run_key: str, project: Project, stopping: Event) -> Result:
+def perform(
+    trigger: Trigger, run_key: str, selectors: list[str], project: Project, stopping: Event
+) -> Result:
+    """Only a rebuild has selectors. If they are too many for one process, it takes several."""
+    deadline = time.monotonic() + trigger.timeout.total_seconds()
+    waiting = partial(_await, trigger=trigger, stopping=stopping, deadline=deadline)
     if trigger.action == "webhook":
         fields = {
             "trigger": trigger.name,
             "when": trigger.when,
             "watch": trigger.watch,
             "run_key": run_key,
-        }
-        return _await(in_background(partial(post, trigger, fields)), trigger, stopping)
+        } | ({"select": selectors} if selectors else {})
+        return waiting(in_background(partial(post, trigger, fields)))
 
+    env = os.environ | {"SHELFLIFE_RUN_KEY": run_key, "SHELFLIFE_TRIGGER": trigger.name}
+    for part in in_parts(selectors) or [""]:
+        if part:
+            env = {k: v for k, v in env.items() if not _ALTERS_A_BUILD.fullmatch(k)}
+            env["SHELFLIFE_SELECT"] = part
+        result = _start_process(trigger, part, env, project, waiting)
+        if result.outcome != "succeeded":
+            break
+    return result
+
+
+def _start_process(
+    trigger: Trigger, selection: str, env: dict[str, str], project: Project, waiting: _Waiting
+) -> Result:
     arguments = [argument.reveal() for argument in trigger.arguments]
     secrets = known_secrets()
-    env = os.environ | {"SHELFLIFE_RUN_KEY": run_key, "SHELFLIFE_TRIGGER": trigger.name}
     if trigger.action == "command":
-        return _run(arguments, project.directory, env, trigger, stopping, secrets.redact)
+        return _run(arguments, project.directory, env, waiting, secrets.redact)
 
+    # A freshness test that failed would have dbt skip the very models that this run is for.
+    arguments += ["--exclude", "tag:shelflife", "--select", selection] if selection else []
     with dbt_action(arguments, trigger.name, project, secrets) as dbt:
-        env |= secrets.as_dbt_variables() | NO_CALLS_HOME
+        env = env | secrets.as_dbt_variables() | NO_CALLS_HOME
         # In our own folder, from which a profile's paths start.
-        result = _run(dbt.command, None, env, trigger, stopping, dbt.read)
+        result = _run(dbt.command, None, env, waiting, dbt.read)
         complaint = dbt.complaint() if result.outcome == "succeeded" else None
     return Result("failed", complaint) if complaint else result
 
@@ -53,8 +78,7 @@ def _run(
     command: list[str],
     folder: str | None,
     env: dict[str, str],
-    trigger: Trigger,
-    stopping: Event,
+    waiting: _Waiting,
     read: Callable[[str], str],
 ) -> Result:
     """`read` takes each line that the process prints, and gives what may be shown of it."""
@@ -74,9 +98,10 @@ def _run(
 
     relayed = in_background(partial(_relay, process.stdout, read))
     ended = in_background(lambda: _exit(process.wait()))
-    result = _await(ended, trigger, stopping)
-    if not ended.done():
-        for signal_number in (signal.SIGTERM, signal.SIGKILL):
+    try:
+        result = waiting(ended)
+    finally:  # a process of its own session gets no Ctrl-C
+        for signal_number in () if ended.done() else (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal_number)
             wait([ended], _GRACE_SECONDS)
@@ -92,14 +117,12 @@ def _relay(output: IO[str] | None, read: Callable[[str], str]) -> None:
                     os.write(sys.__stderr__.fileno(), line.encode())
 
 
-def _await(running: Future[Result], trigger: Trigger, stopping: Event) -> Result:
-    limit = trigger.timeout.total_seconds()
-    deadline = time.monotonic() + limit
+def _await(running: Future[Result], trigger: Trigger, stopping: Event, deadline: float) -> Result:
     while not wait([running], timeout=0.1).done:
         if stopping.is_set():
             return Result("interrupted", "the runner was stopped")
         if time.monotonic() > deadline:
-            return Result("failed", f"timed out after {in_words(limit)}")
+            return Result("failed", f"timed out after {in_words(trigger.timeout.total_seconds())}")
     return running.result()
 
 

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from hashlib import sha256
 
+from ...shared.durations import back_off
 from ..config.settings import Trigger
 from ..history.incidents import Incident
+from ..output.events import Event
 from ..planning.plan import Plan
+from ..rebuilding.facts import Facts
 from ..verdicts import NextStep, Verdict
 
-FIRST_BACK_OFF = timedelta(minutes=1)
-LONGEST_BACK_OFF = timedelta(hours=1)
+AWAITED = "dbt"
+"""Stands for the runner in a claim, once a rebuild's action is over and its builds are awaited."""
 
 Marks = dict[str, str]
 """What a run answers to: for each watched check or group, its newest time or its open incident."""
@@ -35,6 +38,18 @@ class Cursor:
     failures: int | None = None  # of the pending run
     last_failure: str | None = None
 
+    def is_waiting(self, now: datetime) -> bool:
+        return self.not_before is not None and now < self.not_before
+
+    def is_acting(self, now: datetime) -> bool:
+        return self.claimed_by not in {None, AWAITED} and self.is_waiting(now)
+
+    def wait_for_run(self) -> "Wait":
+        return Wait(f"run {self.run_key} is under way", is_notable=False)
+
+    def wait_to_retry(self) -> "Wait":
+        return Wait(f"run {self.run_key} is retried from {self.not_before:%F %T}")
+
     def claimed(self, runner: str, until: datetime) -> "Cursor":
         return replace(self, attempt=self.attempt + 1, claimed_by=runner, not_before=until)
 
@@ -42,11 +57,13 @@ class Cursor:
         return Cursor(self.trigger_name, handled=self.pending or self.handled, stalls=self.stalls)
 
     def failed(self, now: datetime, why: str) -> "Cursor":
-        back_off = min(FIRST_BACK_OFF * 2 ** min(self.attempt - 1, 16), LONGEST_BACK_OFF)
-        failures = (self.failures or 0) + 1
+        failures, retry_at = (self.failures or 0) + 1, now + back_off(self.attempt)
         return replace(
-            self, claimed_by=None, not_before=now + back_off, failures=failures, last_failure=why
+            self, claimed_by=None, not_before=retry_at, failures=failures, last_failure=why
         )
+
+    def awaited(self) -> "Cursor":
+        return replace(self, claimed_by=AWAITED)
 
     def interrupted(self) -> "Cursor":
         return replace(self, claimed_by=None, not_before=None)
@@ -59,20 +76,31 @@ class Wait:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """What a tick makes of one trigger. Only a rebuild has more than the decision."""
+
+    decision: Cursor | Wait
+    selectors: list[str] = field(default_factory=list)
+    reasons: list[Event] = field(default_factory=list)  # a line for each model
+    postponed: list[Wait] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Situation:
     plan: Plan
     verdicts: Sequence[Verdict]
     open_incidents: Collection[Incident]
     now: datetime
+    facts: Facts | None = None  # read only if a trigger rebuilds
 
 
 def decide(trigger: Trigger, cursor: Cursor, situation: Situation) -> Cursor | Wait:
     """The cursor with a run pending, or why there is none to start."""
-    is_waiting = cursor.not_before is not None and situation.now < cursor.not_before
+    is_waiting = cursor.is_waiting(situation.now)
     if is_waiting and cursor.claimed_by:
-        return Wait(f"run {cursor.run_key} is under way", is_notable=False)
+        return cursor.wait_for_run()
 
-    watched = _watched(trigger, situation.plan)
+    watched = watched_checks(trigger, situation.plan)
     measured = {verdict.check.check_id for verdict in situation.verdicts}
     if left_out := [name for name, ids in watched.items() if not ids <= measured]:
         return Wait(f"this tick did not measure {', '.join(left_out)}", is_notable=False)
@@ -86,11 +114,7 @@ def decide(trigger: Trigger, cursor: Cursor, situation: Situation) -> Cursor | W
     # A failed run goes again under its own key, unless the incidents that it was for are over.
     pending: Marks = json.loads(cursor.pending or "{}")
     if pending and (not is_stale or pending.items() & current.items()):
-        return (
-            Wait(f"run {cursor.run_key} is retried from {cursor.not_before:%F %T}")
-            if is_waiting
-            else cursor
-        )
+        return cursor.wait_to_retry() if is_waiting else cursor
     return _new_run(trigger, cursor, marks, current, situation.plan)
 
 
@@ -98,7 +122,7 @@ def note_stalls(trigger: Trigger, cursor: Cursor, situation: Situation) -> Curso
     """Note the incidents that no rebuild could end now, so that each fires again once one could."""
     if trigger.when != "stale":
         return cursor
-    ids = set[str]().union(*_watched(trigger, situation.plan).values())
+    ids = set[str]().union(*watched_checks(trigger, situation.plan).values())
     before, handled, stalls = json.loads(cursor.stalls or "{}"), json.loads(cursor.handled), {}
     for key, incident, step in _open_incidents(ids, situation):
         mark = _mark_of(incident, before.get(key))
@@ -106,7 +130,7 @@ def note_stalls(trigger: Trigger, cursor: Cursor, situation: Situation) -> Curso
             mark = f"{incident.incident_id} {situation.now}"
         if mark:
             stalls[key] = mark
-    return replace(cursor, stalls=_as_json(stalls) if stalls else None)
+    return replace(cursor, stalls=as_json(stalls) if stalls else None)
 
 
 def is_still_wanted(trigger: Trigger, cursor: Cursor, situation: Situation) -> bool:
@@ -115,8 +139,12 @@ def is_still_wanted(trigger: Trigger, cursor: Cursor, situation: Situation) -> b
     return trigger.when != "stale" or any(i.incident_id in ids for i in situation.open_incidents)
 
 
-def _watched(trigger: Trigger, plan: Plan) -> dict[str, set[str]]:
+def watched_checks(trigger: Trigger, plan: Plan) -> dict[str, set[str]]:
     return {name: {c.check_id for c in plan.named(name, trigger.name)} for name in trigger.watch}
+
+
+def run_key(plan: Plan, name: str, state: str) -> str:
+    return sha256(f"{plan.project}\n{plan.state.schema}\n{name}\n{state}".encode()).hexdigest()[:20]
 
 
 def _new_run(
@@ -137,9 +165,8 @@ def _new_run(
     # A time that went back or away keeps its high mark, or the same data would fire twice.
     advanced = {key: mark for key, mark in current.items() if is_new(key, mark)}
     reached = handled | advanced if trigger.when == "refreshed" else current
-    pending = _as_json(reached)
-    run_key = sha256(f"{plan.project}\n{plan.state.schema}\n{trigger.name}\n{pending}".encode())
-    run = Cursor(trigger.name, cursor.handled, pending, run_key.hexdigest()[:20])
+    pending = as_json(reached)
+    run = Cursor(trigger.name, cursor.handled, pending, run_key(plan, trigger.name, pending))
     if _incident_ids(cursor.pending).isdisjoint(_incident_ids(pending)):
         return replace(run, stalls=cursor.stalls)
     # It takes over from a run that failed, so the action is not known to be mended.
@@ -202,7 +229,7 @@ def _incident_ids(marks: str | None) -> set[str]:
     return {mark.partition(" ")[0] for mark in json.loads(marks or "{}").values()}
 
 
-def _as_json(marks: Marks) -> str:
+def as_json(marks: Marks) -> str:
     return json.dumps(marks, sort_keys=True, separators=(",", ":"))
 
 

@@ -1,0 +1,39 @@
+"""`shelflife rebuild`: build what the checks need, now."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from ..shared.errors import ExitCode
+from .options import DbtStyleCommand, Duration, with_sensor
+
+if TYPE_CHECKING:
+    from ..pipeline.sensor import Sensor
+
+
+@click.command(cls=DbtStyleCommand)
+@with_sensor
+@click.option("--within", type=Duration(), help="Also for checks that would fail within this time.")
+@click.option(
+    "--behind",
+    is_flag=True,
+    help="Also every table whose inputs have moved since it was built, whatever its limit.",
+)
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Build nothing. Print one dbt selector a line, and the reasons on standard error.",
+)
+def rebuild(sensor: Sensor, within: timedelta | None, behind: bool, dry_run: bool) -> ExitCode:
+    """Run `dbt build` on just the models that failing checks need."""
+    from ..pipeline.triggers.by_hand import RebuildByHand
+
+    by_hand = RebuildByHand(sensor, within or timedelta(), behind=behind)
+    if dry_run:
+        for selector in by_hand.dry_run():
+            click.echo(selector)
+        return ExitCode.FRESH
+    return ExitCode.FRESH if by_hand.run() else ExitCode.CANNOT_ACT

@@ -1,0 +1,1 @@
+"""Which models the checks need rebuilt, and when. Only `reading` touches the warehouse."""

@@ -1,0 +1,158 @@
+"""A rebuild that a person or a job asked for. It does not back off, as a trigger would."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from threading import Event
+
+from ...shared.console import say
+from ...shared.errors import ShelflifeError
+from ..config.request import Request
+from ..config.secret import Secret
+from ..config.settings import Trigger
+from ..planning.cache import Compiled
+from ..planning.checks import Check
+from ..planning.plan import Plan
+from ..rebuilding.facts import Facts
+from ..rebuilding.reading import read_facts
+from ..rebuilding.reasons import why_built, why_unkeepable
+from ..rebuilding.selection import Selection, find_behind, select
+from ..rebuilding.timing import is_unkeepable, needed_within
+from ..sensor import Sensor
+from ..verdicts import Verdict
+from .actions import perform
+from .claims import Claim, claim_run, finish_run, read_cursors
+from .deciding import Choice, Cursor, as_json
+from .rebuilds import key_of, under_way, witnessed
+from .result import Result
+
+_NAME = "shelflife rebuild"
+_NO_LIMIT = timedelta(days=365)
+_ACTION = Trigger(_NAME, "due", (), "any", "dbt", (Secret("build", _NAME),), _NO_LIMIT, Request())
+_SHORTEST_CLAIM = timedelta(hours=1)
+_NO_BUILD_HELPS = "No table's build would end it; `shelflife explain` shows what it goes by."
+
+
+@dataclass(frozen=True)
+class _Survey:
+    compiled: Compiled
+    facts: Facts
+    selection: Selection
+    violations: list[Verdict]  # of the selected checks
+
+
+class RebuildByHand:
+    def __init__(self, sensor: Sensor, within: timedelta, *, behind: bool) -> None:
+        self._within, self._behind = within.total_seconds(), behind
+        self._sensor, self._selected = sensor, None
+        # The selected checks are what it builds for, but it goes by all those behind them too.
+        if sensor.project.select or sensor.project.exclude:
+            self._selected = {check.check_id for check in sensor.selected(sensor.compiled())}
+            self._sensor = Sensor(replace(sensor.project, select=(), exclude=()), sensor.timeout)
+
+    def dry_run(self) -> list[str]:
+        survey = self._survey()
+        self._say_why(survey)
+        self._say_what_is_left(survey)
+        return survey.selection.selectors
+
+    def run(self) -> bool:
+        """Whether every build went well.
+
+        A column does not say what the tables before it hold, so a run may show that more is needed.
+        """
+        survey, built = self._survey(), set[str]()
+        if survey.compiled.plan.clock.is_what_if:
+            raise ShelflifeError("shelflife_now in --vars makes this a what-if. Add --dry-run.")
+        self._say_why(survey)
+        while not built.issuperset(survey.selection.selectors):
+            if (result := self._build(survey)).outcome != "succeeded":
+                say(f"The rebuild failed: {result.detail}.")
+                return False
+            built.update(survey.selection.selectors)
+            survey = self._survey()
+            if not built.issuperset(survey.selection.selectors):
+                self._say_why(survey)
+        self._say_what_is_left(replace(survey, selection=Selection([], 0)))
+        return True
+
+    def _survey(self) -> _Survey:
+        with self._sensor.measure(
+            read_only=True, focus=self._focus if self._selected else None
+        ) as found:
+            found.require_complete()
+            facts, plan = read_facts(found, interval=0), found.plan
+        selected = self._selected or plan.by_id
+        facts = facts.only_for(selected)
+        behind = find_behind(facts) if self._behind else frozenset()
+        if self._selected:
+            behind &= plan.ancestors(plan.by_id[id_].asset_id for id_ in selected)
+        violations = [
+            verdict
+            for verdict in found.verdicts
+            if verdict.is_violation and verdict.check.check_id in selected
+        ]
+        selection = select(facts, needed_within(facts, self._within), behind)
+        return _Survey(found.compiled, facts, selection, violations)
+
+    def _focus(self, plan: Plan) -> list[Check]:
+        behind = plan.ancestors(plan.by_id[id_].asset_id for id_ in self._selected or ())
+        return [check for check in plan.checks if check.asset_id in behind]
+
+    def _build(self, survey: _Survey) -> Result:
+        claim, result = self._claim(survey), Result("interrupted", "the command was stopped")
+        project = self._sensor.project.on(survey.compiled.target)
+        try:
+            result = perform(
+                _ACTION, claim.cursor.run_key or "", survey.selection.selectors, project, Event()
+            )
+        finally:
+            with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
+                finish_run(history, claim, result, ledger.now)
+        return result
+
+    def _claim(self, survey: _Survey) -> Claim:
+        key = key_of(_NAME, survey.compiled.plan, survey.selection)
+        lasts = max(timedelta(seconds=3 * survey.selection.seconds), _SHORTEST_CLAIM)
+        with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
+            cursors = read_cursors(history)
+            if other := under_way(cursors.values(), ledger.now):
+                raise ShelflifeError(
+                    f"Another rebuild is under way, run {other.run_key} of {other.trigger_name}."
+                    f" Try again when it ends, or at the latest {other.not_before:%F %T} UTC."
+                )
+            if _NAME not in cursors:
+                history.insert("cursors", [Cursor(_NAME)])
+            stored = cursors.get(_NAME, Cursor(_NAME))
+            pending = as_json(witnessed(survey.selection, survey.facts.now))
+            attempt = stored.attempt if stored.run_key == key else 0
+            choice = Choice(Cursor(_NAME, pending=pending, run_key=key, attempt=attempt))
+            if claim := claim_run(history, stored, choice, ledger.now, lasts):
+                return claim
+        raise ShelflifeError("Another rebuild has just started. Try again when it ends.")
+
+    @staticmethod
+    def _say_why(survey: _Survey) -> None:
+        builds, facts = survey.selection.builds, survey.facts
+        if not builds:
+            say("Nothing to rebuild.")
+        width = min(max((len(build.node.name) for build in builds), default=0), 40)
+        for build in builds:
+            say(f"{build.node.name:{width}}  {why_built(build, facts.now)}")
+        needs = (build.need for build in builds if build.need)
+        for need in {n.promise: n for n in needs if is_unkeepable(n, facts)}.values():
+            say(f"Warning: {why_unkeepable(need, facts)}.")
+
+    @staticmethod
+    def _say_what_is_left(survey: _Survey) -> None:
+        served = survey.facts.downstream({build.node.id for build in survey.selection.builds})
+        left = {
+            verdict.check.check_name: verdict
+            for verdict in survey.violations
+            if verdict.check.asset_id not in served
+            or verdict.next_step in {"mend_source", "mend_check"}
+        }
+        for name, verdict in list(left.items())[:20]:
+            advice = _NO_BUILD_HELPS if verdict.next_step == "rebuild" else verdict.advice
+            say(f"Still in violation: {name}. {advice}")
+        if len(left) > 20:
+            say(f"{len(left) - 20} more are in `shelflife status`.")
