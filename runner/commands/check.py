@@ -2,32 +2,62 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ..shared.console import say
 from ..shared.errors import ExitCode
-from .options import (
-    DbtStyleCommand,
-    tick_options,
-)
+from .options import DbtStyleCommand, tick_options
 
 if TYPE_CHECKING:
     from ..pipeline.output.events import LogFormat
     from ..pipeline.sensor import Sensor
+    from ..pipeline.tick import Ticker
 
 
 @click.command(cls=DbtStyleCommand)
 @tick_options
+@click.option(
+    "--write-sources",
+    "sources_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write dbt's sources.json to this file, for `source_status:fresher+`.",
+)
 def check(
-    sensor: Sensor, log_format: LogFormat, dry_run: bool, metrics_file: Path | None
+    sensor: Sensor,
+    log_format: LogFormat,
+    dry_run: bool,
+    metrics_file: Path | None,
+    sources_file: Path | None,
 ) -> ExitCode:
     """Run one tick, for cron or CI: measure, record, print lines, alert and fire triggers."""
     from ..pipeline.output.events import EventLog
     from ..pipeline.tick import Ticker
 
+    if sources_file and sources_file.suffix.lower() != ".json":
+        raise click.UsageError(
+            "--write-sources replaces its file, so name one that ends in .json, such as"
+            " target/sources.json."
+        )
     ticker = Ticker(sensor, EventLog(log_format), dry_run=dry_run, metrics_file=metrics_file)
     with closing(ticker):
-        return ticker.tick()
+        return _tick_into(sources_file, ticker) if sources_file else ticker.tick()
+
+
+def _tick_into(sources_file: Path, ticker: Ticker) -> ExitCode:
+    """A tick that cannot check leaves no file, since dbt would take an old one for current."""
+    from ..pipeline.output.sources import write_sources
+
+    with suppress(OSError):  # the tick must run all the same
+        sources_file.resolve().unlink()
+    code = ticker.tick()
+    try:
+        if ticker.last:
+            write_sources(sources_file, ticker.last.verdicts)
+    except OSError as error:
+        say(f"Error: Cannot write {sources_file}: {error.strerror}.")
+        return ExitCode.CANNOT_ACT
+    return code
