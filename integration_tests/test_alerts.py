@@ -851,7 +851,7 @@ def test_with_no_channel_no_alert_table_is_read(bench, monkeypatch):
     monkeypatch.setattr(History, "read", lambda *a, **k: tables.append(a[1]) or read(*a, **k))
     bench.channels()
     bench.tick(minutes=1)
-    assert tables == ["incidents"]
+    assert tables == ["open_incidents"]
 
 
 # The commands

@@ -4,7 +4,6 @@ Each scenario fills a dataset of its own. Its checks are on the table `events`, 
 with a limit of 6 hours, unless they say otherwise.
 """
 
-import shutil
 from datetime import UTC, date, datetime
 from functools import partial
 
@@ -17,7 +16,7 @@ from integration_tests.harness import dlt_fresh, fresh
 from integration_tests.harness.loads import (
     Dataset,
     PostgresDataset,
-    copy_to_snowflake,
+    copy_loads,
     loader_clock,
     source,
 )
@@ -401,10 +400,8 @@ def project(request, new_project, warehouse):
     project = new_project(warehouse)
     if warehouse == "postgres":
         fill_datasets(project.path, partial(PostgresDataset, project))
-    elif warehouse == "duckdb":
-        shutil.copy(request.getfixturevalue("loaded"), project.warehouse.path)
     else:
-        copy_to_snowflake(request.getfixturevalue("loaded"), project)
+        copy_loads(request.getfixturevalue("loaded"), project)
     for name, (dataset, given, _) in CHECKS.items():
         arguments = {"max_staleness": "6h", "column_name": "t"} | given
         schema, table = arguments.pop("schema", dataset), arguments.pop("table", "events")

@@ -7,7 +7,6 @@ import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 
@@ -147,8 +146,8 @@ def open_without_dbt(tmp_path, monkeypatch):
         (tmp_path / "dbt_project.yml").write_text("profile: p")
         (tmp_path / "profiles.yml").write_text(json.dumps({"p": {"outputs": {"default": target}}}))
         options = DbtOptions(str(tmp_path), "target", str(tmp_path))
-        compiled = Mock(target=read_profile(options, None).target, inputs=Mock(dotenv=None))
-        return open_driver(Login(options, compiled, 60, 60, read_only=False))
+        target = read_profile(options, None).target
+        return open_driver(Login(options, target, None, 60, 60, read_only=False))
 
     return open_target
 
@@ -263,11 +262,11 @@ def test_a_selection_of_thousands_reaches_the_plan(project):
 def test_a_variable_that_may_be_read_outdates_the_plan(tmp_path, monkeypatch, text, matter):
     (tmp_path / "model.sql").write_text(text)
     inputs, outdating = find_inputs([tmp_path], [], "", None), set()
-    for name in ("LIMIT", "LIMIT_EU", "OTHER", "INVOCATION_ID", "DBT_ANY"):
+    for name in ("LIMIT", "LIMIT_EU", "OTHER", "INVOCATION_ID", "HOSTNAME"):
         before = inputs.fingerprint()
         monkeypatch.setenv(name, "changed")
         outdating |= {name} if inputs.fingerprint() != before else set()
-    assert outdating == {*matter, "DBT_ANY"}
+    assert outdating == matter
 
 
 def test_the_plan_follows_folders_with_other_names_and_packages(project):

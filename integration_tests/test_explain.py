@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from integration_tests.harness import dlt_fresh, fresh
-from integration_tests.harness.loads import Dataset, PostgresDataset, copy_to_snowflake
+from integration_tests.harness.loads import dataset_in
 from integration_tests.harness.ticks import Ticks
 from shelflife.commands.explain.explanation import explain
 from shelflife.main import cli
@@ -15,17 +15,10 @@ AWKWARD = "it's {a} \x1b[2J\nb"
 
 
 @pytest.fixture(scope="module")
-def project(new_project, warehouse, tmp_path_factory):
+def project(new_project, warehouse):
     project = new_project(warehouse)
-    file = tmp_path_factory.mktemp("dlt") / "warehouse.duckdb"
-    feed = {
-        "duckdb": lambda: Dataset(project.warehouse.path, "feed"),
-        "postgres": lambda: PostgresDataset(project, "feed"),
-        "snowflake": lambda: Dataset(file, "feed"),
-    }[warehouse]()
-    feed.load("2026-03-11 11:30:00", [{"sent_at": "2026-03-11T05:00:00Z"}])
-    if warehouse == "snowflake":
-        copy_to_snowflake(file, project)
+    with dataset_in(project, "feed") as feed:
+        feed.load("2026-03-11 11:30:00", [{"sent_at": "2026-03-11T05:00:00Z"}])
     project.source("feed", events=[dlt_fresh("sent", "6h", column_name="sent_at")])
 
     project.table("raw.orders", "loaded_at timestamp", ["2026-03-11 18:00"])

@@ -18,7 +18,7 @@ import pytest
 
 from integration_tests.harness import ROOT, dlt_fresh, fresh
 from integration_tests.harness.listener import listening
-from integration_tests.harness.loads import Dataset, copy_to_snowflake, source
+from integration_tests.harness.loads import Dataset, copy_loads, source
 from integration_tests.harness.ticks import Ticks
 from shelflife.commands.explain.explanation import explain
 from shelflife.commands.report.writing import write_report
@@ -145,10 +145,7 @@ def warehouse(request):
 def kept(new_project, warehouse, release, dlt_file):
     """The project after the upgrade of its package, and a copy of each table as it was left."""
     project = new_project(warehouse)
-    if warehouse == "duckdb":
-        shutil.copy(dlt_file, project.warehouse.path)
-    else:
-        copy_to_snowflake(dlt_file, project)
+    copy_loads(dlt_file, project)
     with listening() as server:
         declare(project, server.address)
         write_history(project, release)
@@ -164,7 +161,7 @@ def old(kept):
     """The same, with the history put back as the release left it."""
     for table in FORMAT_1:
         kept.project.sql(f"create or replace table {state(table)} as select * from kept.{table}")
-    for table in ("holdings", "alarms", "groups"):
+    for table in ("holdings", "alarms", "groups", "runner_files"):
         kept.project.sql(f"drop table if exists {state(table)}")
     kept.server.received.clear()
     return SimpleNamespace(**vars(kept), ticks=Ticks(kept.project))
@@ -273,7 +270,7 @@ def test_the_hook_migrates_first_and_old_builds_are_no_fresher_than_their_inputs
 @pytest.mark.wider
 def test_format_2_gets_every_column_and_keeps_every_row(new_project, dlt_file, tmp_path):
     project = new_project()
-    shutil.copy(dlt_file, project.warehouse.path)
+    copy_loads(dlt_file, project)
     with listening() as server:
         declare(project, server.address)
         write_history(project, checked_out(WROTE_FORMAT_2, tmp_path))

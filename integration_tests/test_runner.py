@@ -86,7 +86,7 @@ def test_the_table_is_worst_first_and_plain_in_a_pipe(project):
 
 def test_a_terminal_gets_colour_and_a_spinner(project, tmp_path):
     screen, terminal = pty.openpty()
-    env = project.env | {"DBT_TARGET_PATH": str(tmp_path), "TERM": "xterm"}
+    env = project.env | {"DBT_TARGET_PATH": str(tmp_path), "VISITS_LIMIT": "9h", "TERM": "xterm"}
     shown = b""
     with subprocess.Popen(
         ["shelflife", "status"], cwd=project.path, env=env, stdout=terminal, stderr=terminal
@@ -173,7 +173,7 @@ def test_a_plan_is_compiled_when_its_inputs_change_and_only_then(project, monkey
 
     for plan in (project.path / "target/shelflife").glob("plan-*"):
         plan.write_bytes(plan.read_bytes().replace(b"5400", b"9999"))
-    assert tick() == (2, 1)
+    assert tick() == (2, 0)  # the warehouse has it too
     declare(project)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from integration_tests.harness import dlt_fresh, fresh
-from integration_tests.harness.loads import Dataset, copy_to_snowflake
+from integration_tests.harness.loads import Dataset, copy_loads
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import (
     DAY,
@@ -41,7 +41,7 @@ def project(new_project, standin, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DLT_DATA_DIR", str(loaded.parent))
         Dataset(loaded, "webshop").load(RECENT, [{"t": f"{RECENT}+00:00"}])
-    copy_to_snowflake(loaded, project)
+    copy_loads(loaded, project)
 
     project.table("raw.regions", "region text, t timestamp", [("eu", RECENT), ("EU", OLD)])
     project.table("raw.texts", "t text", [f"{RECENT}Z"])

@@ -17,7 +17,7 @@ from integration_tests.harness.lineage import reading
 from integration_tests.harness.loads import (
     Dataset,
     PostgresDataset,
-    copy_to_snowflake,
+    copy_loads,
     loader_clock,
 )
 from integration_tests.harness.ticks import Ticks
@@ -108,7 +108,7 @@ def project(request, new_project, warehouse, dlt_file):
     elif warehouse == "postgres":
         load_shop(PostgresDataset(project, "shop_raw"))
     else:
-        copy_to_snowflake(dlt_file, project)
+        copy_loads(dlt_file, project)
         request.getfixturevalue("standin")
         place = project.warehouse.database.upper(), "LIVE", "Order"
         project.insert(

@@ -1,5 +1,6 @@
 """Real dlt pipelines that load DuckDB or PostgreSQL at times of the test's choosing."""
 
+import shutil
 from contextlib import closing, contextmanager
 from datetime import datetime
 from unittest.mock import patch
@@ -89,8 +90,23 @@ class PostgresDataset(Dataset):
             return cursor.fetchall() if cursor.description else []
 
 
-def copy_to_snowflake(path, project):
-    """Copies the tables that dlt wrote, under unquoted names as its Snowflake destination does."""
+@contextmanager
+def dataset_in(project, name):
+    """What is loaded in the block is in the project's warehouse after it, whichever that is."""
+    if project.warehouse.name == "postgres":
+        yield PostgresDataset(project, name)
+    elif project.warehouse.name == "duckdb":
+        yield Dataset(project.warehouse.path, name)
+    else:
+        yield (dataset := Dataset(project.path / "loaded.duckdb", name))
+        copy_loads(dataset.path, project)
+
+
+def copy_loads(path, project):
+    """Fills an empty warehouse from a DuckDB file. On Snowflake names are unquoted, like dlt's."""
+    if project.warehouse.name == "duckdb":
+        shutil.copy(path, project.warehouse.path)
+        return
     with duckdb.connect(path, read_only=True) as connection:
         for _, schema, table, names, types, _ in connection.execute("show all tables").fetchall():
             kinds = [SNOWFLAKE_TYPES.get(kind, kind) for kind in types]

@@ -16,7 +16,7 @@ class Ticks:
     """`ticks.after(hours=1)` moves the clock on and runs one `check`, logging JSON."""
 
     def __init__(self, project, timeout=60, **options):
-        folder = str(project.path)
+        self.project, folder = project, str(project.path)
         self.sensor = Sensor(DbtOptions(folder, f"{folder}/target", folder, **options), timeout)
         self.now = datetime.fromisoformat(NOW)
 

@@ -115,7 +115,6 @@
                     on relation_key = {{ shelflife.catalog_key() }}
                 where {{ shelflife.table_filter(some) }}
                     and (awaited is null or awaited = lower(column_name))
-                limit 1
             {% endset %}
             {% do tripwires.append(tripwire) %}
         {% endfor %}

@@ -3,7 +3,8 @@
 
     A probe is {checks, columns, sql}: a select that gives each of its checks at least one reading,
     in those of the reading columns that it names. What cannot be measured becomes a reading too.
-    A tripwire is a select that fails or finds nothing until something that was missing appears.
+    A tripwire is a `select 1` that fails or finds nothing until something that was missing appears.
+    The runner sends them all as one union.
 
     With `assume_columns`, columns are assumed to exist, and one that does not raises. `builds` is a
     select of the last builds, in place of the stored ones. A check on the lineage clock gets only

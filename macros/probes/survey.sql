@@ -93,7 +93,7 @@
         {% do survey.problems.update({
             table.check.check_id: ("query_failed", shelflife.missing_column(table.check) or error)
         }) %}
-        {% do survey.tripwires.append(shelflife.type_question([table])) %}
+        {% do survey.tripwires.append(shelflife.trial_of([{"sql": shelflife.type_question([table])}])) %}
     {% endfor %}
 {% endmacro %}
 

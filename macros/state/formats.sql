@@ -16,6 +16,7 @@
         shelflife.group_tables(),
         shelflife.trigger_tables(),
         shelflife.alert_tables(),
+        shelflife.runner_tables(),
     ) %}
         {% do tables.update(some) %}
     {% endfor %}

@@ -17,7 +17,7 @@
         "revise_claim": revise,
         "revise_unchanged_claim": revise ~ " and coalesce(revision, '') = '<seen>'",
         "lock": "update " ~ ledger ~ " set tick = tick where tick = <tick>",
-        "count_tick": "update " ~ ledger ~ " set tick = <tick>, checks_digest = '<digest>'",
+        "count_tick": shelflife.count_tick(ledger) | trim,
         "mark_simulated": "update " ~ ledger ~ " set simulated_until = " ~ now,
         "overtaken": (
             "select distinct check_id from " ~ latest
@@ -33,18 +33,48 @@
 {% endmacro %}
 
 
-{# The selects with which the runner reads the stored tables, in whichever format they are. #}
+{#
+    The selects with which the runner reads the stored tables, in whichever format they are.
+    Those that a tick needs also come padded, in the present format, to be read as one union.
+#}
 {% macro state_selects() %}
     {% set selects = {"clock": "select <now> as read_at"} %}
     {% for name in shelflife.table_formats() %}
         {% do selects.update({name: "select * from " ~ shelflife.state_relation(name)}) %}
     {% endfor %}
-    {{ return(dict(
-        selects,
+    {% do selects.update(
         ledger="select *, <now> as read_at from " ~ shelflife.state_relation("ledger"),
         open_incidents=selects.incidents ~ " where ended_at is null",
         running_attempts=selects.trigger_runs ~ " where outcome = 'running'",
-    )) }}
+    ) %}
+
+    {% set tables, all_columns = shelflife.state_tables(), {} %}
+    {% set needed = {"clock": {"read_at": "datetime"}, "open_incidents": tables.incidents} %}
+    {% for name in ("cursors", "channel_claims", "notices", "silences", "alarms") %}
+        {% do needed.update({name: tables[name]}) %}
+    {% endfor %}
+    {% for columns in needed.values() %} {% do all_columns.update(columns) %} {% endfor %}
+    {% for name, columns in needed.items() %}
+        {% do selects.update({"padded " ~ name: (
+            "select '" ~ name ~ "' as selected, " ~ shelflife.padded(all_columns, columns)
+            ~ " from (" ~ selects[name] ~ ") as stored"
+        )}) %}
+    {% endfor %}
+    {{ return(selects) }}
+{% endmacro %}
+
+
+{# It takes the lock too: it changes no row if another runner has counted this tick. #}
+{% macro count_tick(ledger) %}
+    update {{ ledger }}
+    set
+        tick = tick + 1,
+        checks_digest = '{{ "<checks_digest>" }}',
+        groups_digest = '{{ "<groups_digest>" }}',
+        ticked_at = {{ shelflife.time("<ticked_at>") }},
+        long_gap_seconds = {{ "<long_gap_seconds>" }},
+        long_gap_at = {{ shelflife.time("<long_gap_at>") }}
+    where tick = {{ "<tick>" }}
 {% endmacro %}
 
 
@@ -57,7 +87,7 @@
     {% set columns = shelflife.state_tables().observations | reject("in", of_previous) | list %}
     {{ shelflife.insert_into("observations", columns + of_previous) }}
     select
-        {{ columns | join(", ") }},
+    {{ columns | join(", ") }},
         case
             when row_number() over (partition by check_id order by group_key) = 1 then previous_at
         end,

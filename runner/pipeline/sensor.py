@@ -12,9 +12,10 @@ import msgspec
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
 from .config.reading import read_settings
 from .history.store import History, Ledger
-from .planning.cache import Compiled, ReplyCache
+from .planning.cache import Compiled
 from .planning.checks import Check
 from .planning.plan import Plan
+from .planning.plan_cache import PlanCache
 from .planning.project import Project, Target, target_path
 from .verdicts import Verdict
 from .warehouse.connection import Connection, connect
@@ -75,10 +76,17 @@ class Sensor:
         """The last target that was known, which says whether an outage should alert."""
         self.set_clock: datetime | None = None
         """Stands in for var shelflife_now with no compile, to simulate a history."""
-        self._cache = ReplyCache(project, self.lock_timeout, "plan", Compiled)
+        self._cache = PlanCache(project, timeout, self.lock_timeout)
 
-    def compiled(self) -> Compiled:
-        return self._adopt(self._cache.cached() or self._cache.compile())
+    def compiled(self, *, unconfined: bool = False) -> Compiled:
+        """With `unconfined`, it is not a plan that anyone could have signed."""
+        compiled, _ = self._cache.current()
+        must_compile = unconfined and compiled.target.is_confined
+        return self._adopt(self._cache.compile() if must_compile else compiled)
+
+    def share_plan(self, history: History) -> None:
+        """Spare the runners that start without target/ a compile."""
+        self._cache.share(history)
 
     def is_edited(self) -> bool:
         """Whether the project has changed since it was compiled."""
@@ -87,7 +95,8 @@ class Sensor:
     def connect(
         self, compiled: Compiled, *, read_only: bool = False
     ) -> AbstractContextManager[Connection]:
-        return connect(self.project, compiled, self.timeout, read_only=read_only)
+        target, dotenv = compiled.target, compiled.inputs.dotenv
+        return connect(self.project, target, dotenv, self.timeout, read_only=read_only)
 
     @contextmanager
     def history(self, compiled: Compiled) -> Iterator[History]:
@@ -99,19 +108,19 @@ class Sensor:
         self, *, read_only: bool = False, focus: Focus | None = None
     ) -> Iterator[Measurement]:
         """Measure with the cached plan, or a new one if the project or warehouse has moved on."""
-        cached = self._cache.cached()
-        failing = self._cache.failing if cached else frozenset()
-        for earlier in (cached, None) if cached else (None,):
-            compiled = self._adopt(earlier or self._cache.compile())
+        first, is_new = self._cache.current()
+        failing = self._cache.failing
+        for at_hand, is_earlier in ((first, not is_new), (None, False)):
+            compiled = self._adopt(at_hand or self._cache.compile())
             with self.connect(compiled, read_only=read_only) as connection:
-                if earlier and has_tripped(connection, compiled.plan):
+                if is_earlier and has_tripped(connection, compiled.plan):
                     continue
                 measured = measure(connection, _narrowed(compiled.plan, focus), failing)
-                if earlier and measured.outdates(failing):
+                if is_earlier and (measured.outdates(failing) or connection.was_too_confined):
                     failing = measured.failing
                     continue
                 if measured.failing != self._cache.failing and not (focus or measured.interruption):
-                    self._cache.save(measured.failing)
+                    self._cache.note_failing(measured.failing)
                 yield Measurement(compiled, connection, measured.verdicts, measured.interruption)
                 return
 

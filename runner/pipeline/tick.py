@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from .config.reading import read_settings
 from .config.secret import Secret
 from .config.settings import FILE_NAME, Channel, Settings
 from .config.validation import fit_to_environment, fit_to_project
-from .history.recording import Recorded, record
+from .history.recording import Recorded, recording
 from .history.store import History, ReadOnlyHistory
 from .monitoring.audience import OutageAudience
 from .output import events
@@ -45,6 +45,7 @@ class DueActions:
     alarms: AlarmOutbox | None = None
     review: Review | None = None  # of the triggers
     failure: ShelflifeError | None = None  # why the tick was not recorded
+    unusual_gap: timedelta | None = None  # since the tick before
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Ticker:
             self._tell_of_outage(due.failure, declared, was_locked=measurement.connection.is_held)
             went_well = False
         else:
-            went_well &= self._tell_of_recovery()
+            went_well &= self._tell_of_recovery(due.unusual_gap)
         # The heartbeat means that alerts work, so any slip stops it except one in a trigger.
         went_well &= all(place.startswith("triggers") for place in settings.slips)
         heartbeat_url = settings.heartbeat_url if went_well else None
@@ -181,8 +182,8 @@ class Ticker:
             history = (ReadOnlyHistory if self._is_dry else History)(
                 measurement.connection, measurement.plan
             )
-            with history.transaction() as ledger:
-                recorded = record(history, ledger, measurement.verdicts)
+            selects = _selects_needed(settings)
+            with recording(history, measurement.verdicts, *selects) as (ledger, recorded):
                 due = self._claim(history, settings, recorded, facts, ledger.now)
         except ShelflifeError as error:
             now = measurement.plan.clock.local_now()
@@ -190,6 +191,8 @@ class Ticker:
             self.log.write([events.error(now, str(failure), stage="recording")])
             return DueActions(now, failure=failure)
 
+        if not self._is_dry:
+            self.sensor.share_plan(history)
         self.log.write(
             events.recovered(measurement.plan.by_id[incident.check_id], incident, recorded.now)
             for incident in recorded.ended_incidents
@@ -217,7 +220,7 @@ class Ticker:
         now: datetime,
     ) -> DueActions:
         """What is due, claimed inside the tick's transaction."""
-        due, failing = DueActions(tick.now), {}
+        due, failing = DueActions(tick.now, unusual_gap=tick.unusual_gap), {}
         if settings.triggers:
             from .triggers.deciding import Situation
             from .triggers.review import review_triggers
@@ -266,8 +269,10 @@ class Ticker:
                 self._audience.tell_of_outage(error, settings, self._now(), is_locked=was_locked)
             )
 
-    def _tell_of_recovery(self) -> bool:
-        return self._is_dry or self._log_undelivered(self._audience.tell_of_recovery(self._now()))
+    def _tell_of_recovery(self, gap: timedelta | None) -> bool:
+        return self._is_dry or self._log_undelivered(
+            self._audience.tell_of_recovery(self._now(), gap)
+        )
 
     def _send_heartbeat(self, url: Secret | None) -> bool:
         if self._is_dry or not url:
@@ -305,6 +310,13 @@ class Ticker:
         if remark not in self._said:
             self._said.add(remark)
             say(remark)
+
+
+def _selects_needed(settings: Settings) -> list[str]:
+    """What `_claim` will read."""
+    selects = ["cursors"] if settings.triggers else []
+    selects += ["channel_claims", "notices", "silences"] if settings.channels else []
+    return selects + (["alarms"] if settings.reachable else [])
 
 
 def _require_service(channel: Channel) -> None:

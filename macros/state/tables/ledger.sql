@@ -9,7 +9,13 @@
                 "views_digest": "varchar",
             },
             2: {"environment": "varchar"},
-            3: {"simulated_until": "datetime"},
+            3: {
+                "simulated_until": "datetime",
+                "groups_digest": "varchar",
+                "ticked_at": "datetime",
+                "long_gap_seconds": "bigint",
+                "long_gap_at": "datetime",
+            },
         },
     }) }}
 {% endmacro %}

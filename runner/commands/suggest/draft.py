@@ -26,7 +26,7 @@ from .trials import Judge
 
 def draft_checks(sensor: Sensor) -> Suggestions:
     with running_dbt():
-        compiled = sensor.compiled()
+        compiled = sensor.compiled(unconfined=True)  # a source may be a file
         plan, inventory = compiled.plan, read_inventory(sensor)
     if inventory.selected == frozenset():
         raise ShelflifeError("Nothing in the project matches --select and --exclude.")

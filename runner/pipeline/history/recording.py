@@ -1,12 +1,15 @@
 """Write one tick into the history."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from hashlib import sha256
 
 import msgspec
 
 from ...shared.blanks import filled
+from ..planning.plan import Plan
 from ..verdicts import Subject, Verdict
 from .incidents import Incident, Standing, follow
 from .store import History, Ledger
@@ -41,25 +44,46 @@ class Recorded:
     standing: Standing  # without the checks that an overlapping runner has seen more recently
     open_incidents: dict[Subject, Incident]
     ended_incidents: list[Incident]
+    unusual_gap: timedelta | None = None  # since the tick before
 
 
-def record(history: History, ledger: Ledger, verdicts: Sequence[Verdict]) -> Recorded:
-    """Call it inside `history.transaction()`, which gives the ledger."""
-    plan, tick = history.plan, ledger.tick + 1
-    now = max((verdict.checked_at for verdict in verdicts), default=ledger.now)
-    overtaken = _overtaken(history, now, ledger.now)
+@contextmanager
+def recording(
+    history: History, verdicts: Sequence[Verdict], *selects: str
+) -> Iterator[tuple[Ledger, Recorded]]:
+    """Record the tick, in one transaction with the block. The selects are those that it reads."""
+    plan, groups_digest = history.plan, _groups_digest(verdicts)
+
+    def count_tick(ledger: Ledger) -> str:
+        return filled(
+            plan.state.recording["count_tick"],
+            tick=ledger.tick,
+            checks_digest=_checks_digest(plan, ledger),
+            groups_digest=groups_digest,
+            **asdict(ledger.gaps.after_tick(_measured_at(verdicts, ledger))),
+        )
+
+    with history.transaction("open_incidents", *selects, lock=count_tick) as ledger:
+        have_groups_moved = groups_digest not in {"", ledger.groups_digest}
+        yield ledger, _record(history, ledger, verdicts, with_groups=have_groups_moved)
+
+
+def _record(
+    history: History, ledger: Ledger, verdicts: Sequence[Verdict], *, with_groups: bool
+) -> Recorded:
+    plan, tick, now = history.plan, ledger.tick + 1, _measured_at(verdicts, ledger)
+    overtaken = _overtaken(history, ledger, now)
     verdicts = [verdict for verdict in verdicts if verdict.check.check_id not in overtaken]
 
-    digest = _record_checks(history, ledger, now)
-    steps = ["count_tick", "keep_observations"]
-    if plan.clock.frozen_at:
-        steps += ["mark_simulated"]
-    if any(verdict.reading.get("group_set") is not None for verdict in verdicts):
-        steps += ["forget_groups", "remember_groups"]
+    if ledger.checks_digest != _checks_digest(plan, ledger):
+        _record_checks(history, now)
+    steps = ["keep_observations"]
+    steps += ["mark_simulated"] if plan.clock.frozen_at else []
+    steps += ["forget_groups", "remember_groups"] if with_groups else []
     steps += ["forget_earlier" if plan.is_whole_project and not overtaken else "forget_replaced"]
     history.insert("latest", (_observation(verdict, tick, now) for verdict in verdicts))
     for step in steps:
-        history.write(filled(plan.state.recording[step], tick=tick, digest=digest, now=now))
+        history.write(filled(plan.state.recording[step], tick=tick, now=now))
 
     before = history.read("open_incidents", Incident)
     standing = Standing(verdicts, plan.by_id if plan.is_whole_project else None)
@@ -67,28 +91,41 @@ def record(history: History, ledger: Ledger, verdicts: Sequence[Verdict]) -> Rec
     ended = [incident for incident in incidents if incident.outcome]
     history.delete("incidents", [{"incident_id": incident.incident_id} for incident in ended])
     history.insert("incidents", ended + incidents[len(before) :])
-    return Recorded(now, standing, {i.subject: i for i in incidents if not i.outcome}, ended)
+    still_open = {incident.subject: incident for incident in incidents if not incident.outcome}
+    return Recorded(now, standing, still_open, ended, ledger.gaps.unusual(now))
 
 
-def _overtaken(history: History, measured_at: datetime, now: datetime) -> set[str]:
+def _measured_at(verdicts: Sequence[Verdict], ledger: Ledger) -> datetime:
+    return max((verdict.checked_at for verdict in verdicts), default=ledger.now)
+
+
+def _overtaken(history: History, ledger: Ledger, measured_at: datetime) -> set[str]:
     """The checks that another runner measured after this one, and recorded before it."""
-    later = filled(history.plan.state.recording["overtaken"], measured_at=measured_at, now=now)
+    if ledger.gaps.ticked_at and ledger.gaps.ticked_at <= measured_at:
+        return set()
+    sql = history.plan.state.recording["overtaken"]
+    later = filled(sql, measured_at=measured_at, now=ledger.now)
     return {row["check_id"] for row in history.select(later)}
 
 
-def _record_checks(history: History, ledger: Ledger, now: datetime) -> str:
-    """Bring the stored checks up to the project's, and return the digest that says so."""
-    plan = history.plan
-    # A tick on a selection removes nothing, and leaves a digest that a whole tick will not accept.
-    digest = plan.digest if plan.is_whole_project else f"{plan.digest} selected"
-    if ledger.checks_digest in {plan.digest, digest}:
-        return ledger.checks_digest or digest
+def _groups_digest(verdicts: Sequence[Verdict]) -> str:
+    readings = [v.reading for v in verdicts if v.reading.get("group_set") is not None]
+    return sha256(msgspec.json.encode(readings)).hexdigest() if readings else ""
 
+
+def _checks_digest(plan: Plan, ledger: Ledger) -> str:
+    """A tick on a selection removes no check, so a whole tick will not accept its digest."""
+    is_whole = plan.is_whole_project or ledger.checks_digest == plan.digest
+    return plan.digest if is_whole else f"{plan.digest} selected"
+
+
+def _record_checks(history: History, now: datetime) -> None:
+    """Bring the stored checks up to the project's."""
+    plan = history.plan
     if plan.is_whole_project:
         history.write(filled(plan.state.recording["remove_checks"], now=now))
     history.delete("checks", [{"check_id": check.check_id} for check in plan.checks])
     history.insert("checks", (msgspec.to_builtins(check) | check.rules for check in plan.checks))
-    return digest
 
 
 def _observation(verdict: Verdict, tick: int, now: datetime) -> dict[str, object]:

@@ -1,17 +1,19 @@
 """The state tables, which the package defines in macros/state/tables/."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from ...shared.blanks import filled
 from ...shared.errors import ShelflifeError
-from ..planning.plan import Plan
+from ..planning.plan import UNION, Plan
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
+from .gaps import Gaps
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -27,9 +29,15 @@ class Ledger:
 
     format_version: int
     tick: int
-    checks_digest: str | None
-    views_digest: str | None
     now: datetime
+    checks_digest: str | None = None
+    views_digest: str | None = None
+    groups_digest: str | None = None
+    gaps: Gaps = Gaps()  # noqa: RUF009 - it is frozen
+
+
+Lock = Callable[[Ledger], str]
+"""Gives an update of the ledger that changes no row unless its tick is still this one's."""
 
 
 class History:
@@ -37,20 +45,31 @@ class History:
 
     def __init__(self, connection: Connection, plan: Plan) -> None:
         self.plan = plan
-        self._connection, self._session = connection, connection.session()
+        self._connection, self.session = connection, connection.session()
         self._channels: Container[str] | None = None
         self._sql = plan.state.recording
+        self._read_ahead: dict[str, list[Row]] = {}
 
     @contextmanager
-    def transaction(self) -> Iterator[Ledger]:
-        """All of the block's writes or none, with no other writer in between."""
+    def transaction(self, *selects: str, lock: Lock | None = None) -> Iterator[Ledger]:
+        """All of the block's writes or none, with no other writer in between.
+
+        The selects are read in one statement, for a block that reads each before it writes there.
+        It is given the ledger as that was before the lock, with the time after it.
+        """
         try:
-            yield self._begin()
-            self._session.query(self._sql["commit"])
+            ledger = self._begin(lock or (lambda seen: filled(self._sql["lock"], tick=seen.tick)))
+            self._read_ahead = {name: [] for name in ("clock", *selects)}
+            for row in self._read_now(*(f"padded {name}" for name in self._read_ahead)):
+                self._read_ahead[row["selected"]].append(row)
+            yield replace(ledger, now=self._read_ahead["clock"][0]["read_at"])
+            self.session.query(self._sql["commit"])
         except BaseException as error:
             if not isinstance(error, QueryTimeoutError):  # closing the connection rolls that back
                 self._rollback()
             raise
+        finally:
+            self._read_ahead.clear()
 
     def of_channels(self, names: Container[str]) -> Self:
         """A view in which `read` passes over other channels' rows, so that they are left alone."""
@@ -58,27 +77,21 @@ class History:
         view._channels = names  # noqa: SLF001
         return view
 
-    def query(self, sql: str) -> list[Row]:
-        """The SQL may name a state table in braces, as `{incidents}`."""
-        relations = {name: table.relation for name, table in self.plan.state.tables.items()}
-        return self.select(sql.format_map(relations))
-
     def select(self, sql: str) -> list[Row]:
         """The rows of a select that a macro wrote over the state tables."""
-        return self._session.query(sql)
+        return self.session.query(sql)
 
     def write(self, statement: str) -> int:
         """How many rows it changed."""
-        counts = self._session.query(statement)
+        counts = self.session.query(statement)
         return int(next(iter(counts[0].values()))) if counts else 0
 
     def read(self, select: str, kind: type[T]) -> list[T]:
-        """A column that the stored format does not have yet is left to its field's default."""
-        names = {field.name for field in fields(kind)}
-        rows = self.select(self.plan.state.selects[select])
-        if self._channels is not None and "channel" in names:
+        if (rows := self._read_ahead.pop(select, None)) is None:
+            rows = self.select(self.plan.state.selects[select])
+        if self._channels is not None and "channel" in _names(kind):
             rows = [row for row in rows if row["channel"] in self._channels]
-        return [kind(**{name: row[name] for name in names & row.keys()}) for row in rows]
+        return [_as(kind, row) for row in rows]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
         target = self.plan.state.tables[table]
@@ -104,42 +117,43 @@ class History:
         self.insert(table, [after] if is_unchanged else [])
         return is_unchanged
 
-    def _begin(self) -> Ledger:
-        try:
-            ledger = self._lock()
-        except QueryTimeoutError:
-            raise
-        except QueryError:
-            ledger = None
-        stored_format = ledger.format_version if ledger else 0
-        if stored_format < self.plan.state.format_version:
-            self._rollback()
-            self._migrate(stored_format)
-            ledger = self._lock()
-        if ledger is None:
-            relation = self.plan.state.tables["ledger"].relation
-            raise ShelflifeError(f"{relation} is empty, though its row was written.")
-        return ledger
-
-    def _lock(self) -> Ledger | None:
+    def _begin(self, lock: Lock) -> Ledger:
         """Take the lock in a session that has seen the last tick.
 
         On Snowflake an open session may not yet see another's commit, though a new one does. So
         the lock is a write that changes no row if the ledger has moved on since it was read.
         """
         for _ in range(_TRIES_TO_LOCK):
-            if (seen := self._ledger()) is None:
-                return None
-            self._session.query(self._sql["begin"])
-            if self.write(filled(self._sql["lock"], tick=seen.tick)):
-                return self._ledger()
+            seen = self._up_to_date_ledger()
+            self.session.query(self._sql["begin"])
+            if self.write(lock(seen)):
+                return seen
             self._rollback()
-            self._session = self._connection.reopen().session()
+            self.session = self._connection.reopen().session()
         raise ShelflifeError(f"Other runners got to the history first, {_TRIES_TO_LOCK} times.")
 
+    def _up_to_date_ledger(self) -> Ledger:
+        ledger = self._any_ledger()
+        stored_format = ledger.format_version if ledger else 0
+        if stored_format < self.plan.state.format_version:
+            self._migrate(stored_format)
+            ledger = self._ledger()
+        if ledger is None:
+            relation = self.plan.state.tables["ledger"].relation
+            raise ShelflifeError(f"{relation} is empty, though its row was written.")
+        return ledger
+
+    def _any_ledger(self) -> Ledger | None:
+        """None also where there is no history yet."""
+        try:
+            return self._ledger()
+        except QueryTimeoutError:
+            raise
+        except QueryError:
+            return None
+
     def _ledger(self) -> Ledger | None:
-        rows = self._read_now("ledger")
-        if not rows:
+        if not (rows := self._read_now("ledger")):
             return None
         row = rows[0]
         if row["format_version"] > self.plan.state.format_version:
@@ -147,19 +161,19 @@ class History:
                 f"A later release wrote the history in {self.plan.state.schema}, in format"
                 f" {row['format_version']}. Upgrade the package and the runner."
             )
-        digests = row["checks_digest"], row["views_digest"]
-        return Ledger(row["format_version"], row["tick"], *digests, row["read_at"])
+        return _as(Ledger, row | {"now": row["read_at"], "gaps": _as(Gaps, row)})
 
-    def _read_now(self, select: str) -> list[Row]:
-        return self._session.query(filled(self.plan.state.selects[select], now=self.plan.clock.now))
+    def _read_now(self, *selects: str) -> list[Row]:
+        union = UNION.join(self.plan.state.selects[name] for name in selects)
+        return self.session.query(filled(union, now=self.plan.clock.now))
 
     def _migrate(self, stored_format: int) -> None:
         state = self.plan.state
         with suppress(QueryError):  # a role may own the schema and have no right to create one
-            self._session.query(state.create_schema)
+            self.session.query(state.create_schema)
         try:
             for statement in chain.from_iterable(state.migrations[stored_format:]):
-                self._session.query(statement)
+                self.session.query(statement)
         except QueryError as error:
             if not stored_format:
                 raise
@@ -170,7 +184,7 @@ class History:
 
     def _rollback(self) -> None:
         with suppress(QueryError):
-            self._session.query(self._sql["rollback"])
+            self.session.query(self._sql["rollback"])
 
 
 class ReadOnlyHistory(History):
@@ -178,18 +192,13 @@ class ReadOnlyHistory(History):
 
     def __init__(self, connection: Connection, plan: Plan) -> None:
         super().__init__(connection, plan)
-        try:
-            self.ledger = self._ledger()
-        except QueryTimeoutError:
-            raise
-        except QueryError:
-            self.ledger = None
+        self.ledger = self._any_ledger()
 
     @contextmanager
-    def transaction(self) -> Iterator[Ledger]:
+    def transaction(self, *selects: str, lock: Lock | None = None) -> Iterator[Ledger]:  # noqa: ARG002
         if self.ledger is None:
             (row,) = self._read_now("clock")
-            yield Ledger(self.plan.state.format_version, 0, None, None, row["read_at"])
+            yield Ledger(self.plan.state.format_version, 0, row["read_at"])
         else:
             yield self.ledger
 
@@ -198,3 +207,13 @@ class ReadOnlyHistory(History):
 
     def write(self, statement: str) -> int:  # noqa: ARG002
         return 0
+
+
+def _as(kind: type[T], row: Row) -> T:
+    """A column that the stored format does not have yet is left to its field's default."""
+    return kind(**{name: row[name] for name in _names(kind) & row.keys()})
+
+
+@cache
+def _names(kind: type["DataclassInstance"]) -> set[str]:
+    return {field.name for field in fields(kind)}

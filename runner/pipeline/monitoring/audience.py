@@ -9,6 +9,7 @@ from ...shared.errors import ShelflifeError
 from ..config.settings import Channel, Settings
 from ..config.validation import fit_to_profile
 from ..planning.plan import Plan
+from ..planning.project import Target
 from ..planning.reply import CompileError
 from ..sensor import Sensor
 from .live_target import LiveTarget, LiveTargetFile
@@ -50,20 +51,23 @@ class OutageAudience:
         `is_locked` means that another process has the DuckDB file, as any build does for a while.
         """
         channels = self._with_lost_channels(settings).reachable
-        if not channels or not (live := self._live_target_despite(error, settings)):
+        target = (error.target if isinstance(error, CompileError) else None) or self._sensor.target
+        if not channels or not (live := self._live_target_despite(target, settings)):
             return {}
         from .outage import Outage
 
         longest_lock = min(live.tightest_limit or LONGEST_LOCK, LONGEST_LOCK)
         grace = timedelta(seconds=longest_lock if is_locked else 0)
-        return Outage(self._sensor.project, live).goes_on(channels, str(error), now, grace)
+        outage = Outage(self._sensor.project, live, None if is_locked else target)
+        return outage.goes_on(channels, str(error), now, grace)
 
-    def tell_of_recovery(self, now: datetime) -> Mapping[str, str]:
+    def tell_of_recovery(self, now: datetime, gap: timedelta | None) -> Mapping[str, str]:
         if not (self._channels and self._last_live.value):
             return {}
         from .outage import Outage
 
-        return Outage(self._sensor.project, self._last_live.value).is_over(self._channels, now)
+        outage = Outage(self._sensor.project, self._last_live.value, self._sensor.target)
+        return outage.is_over(self._channels, now, gap)
 
     def _with_lost_channels(self, settings: Settings) -> Settings:
         """Under `watch`, a channel that a slip has made unreadable can still be told of it."""
@@ -74,10 +78,9 @@ class OutageAudience:
     def _was_live_on(self, target: str) -> bool:
         return self._last_live.value is not None and self._last_live.value.target == target
 
-    def _live_target_despite(self, error: ShelflifeError, settings: Settings) -> LiveTarget | None:
+    def _live_target_despite(self, target: Target | None, settings: Settings) -> LiveTarget | None:
         """The target is the one that dbt found, or else the last tick's, or else --target."""
         project, last = self._sensor.project, self._last_live.value
-        target = (error.target if isinstance(error, CompileError) else None) or self._sensor.target
         if target:
             name, is_live = target.name, fit_to_profile(settings, target).is_live_on(target.name)
         elif last:

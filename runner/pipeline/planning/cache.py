@@ -39,12 +39,27 @@ R = TypeVar("R", bound=Cacheable)
 
 
 @dataclass(frozen=True)
+class Signature:
+    name: str  # under which the warehouse keeps the plan
+    mac: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What is kept beside a plan."""
+
+    failing: frozenset[str] = frozenset()
+    signature: Signature | None = None
+    is_shared: bool = False
+
+
+@dataclass(frozen=True)
 class _Header:
     """The first line of a cache file. The reply follows it, sealed."""
 
     fingerprint: str
     checksum: str
-    failing: frozenset[str]
+    notes: Notes
     dotenv: str | None
 
 
@@ -54,10 +69,9 @@ class ReplyCache(Generic[R]):
         self._macro, self._kind = macro, kind
         key = sha256(f"{project}{Path.cwd()}".encode()).hexdigest()[:16]
         self._file = Path(project.work_dir, f"{macro}-{key}.jsonl")
-        self._body, self._fingerprint = b"", ""
+        self.body, self.fingerprint = b"", ""
         self._compiled: R | None = None
-        self.failing: frozenset[str] = frozenset()
-        """The checks whose probes are known to raise, though the plan is up to date."""
+        self.notes = Notes()
 
     def cached(self) -> R | None:
         """The last reply, if the project's files and the environment are as they were."""
@@ -68,9 +82,9 @@ class ReplyCache(Generic[R]):
                 body = unseal(body, header.dotenv)
                 if header.checksum == sha256(body).hexdigest():
                     self._compiled = msgspec.json.decode(body, type=self._kind)
-                    self._body, self._fingerprint = body, header.fingerprint
-                    self.failing = header.failing
-        if self._compiled and self._fingerprint == self._compiled.inputs.fingerprint()[0]:
+                    self.body, self.fingerprint = body, header.fingerprint
+                    self.notes = header.notes
+        if self._compiled and self.fingerprint == self._compiled.inputs.fingerprint()[0]:
             return self._compiled
         return None
 
@@ -79,24 +93,27 @@ class ReplyCache(Generic[R]):
 
         started = time.time_ns()
         self._compiled = None
-        self._body = run_macro(self._project, self._macro, self._lock_timeout)
-        self._compiled = read_reply(self._body, self._kind)
-        fingerprint, last_edit = self._compiled.inputs.fingerprint()
+        body = run_macro(self._project, self._macro, self._lock_timeout)
+        fingerprint, last_edit = read_reply(body, Cacheable).inputs.fingerprint()
         was_edited_meanwhile = started <= last_edit <= time.time_ns()
-        self._fingerprint = "" if was_edited_meanwhile else fingerprint
-        self.save(failing=frozenset())
+        return self.adopt(body, "" if was_edited_meanwhile else fingerprint, Notes())
+
+    def adopt(self, body: bytes, fingerprint: str, notes: Notes) -> R:
+        self._compiled = read_reply(body, self._kind)
+        self.body, self.fingerprint = body, fingerprint
+        self.save(notes)
         return self._compiled
 
-    def save(self, failing: frozenset[str]) -> None:
-        self.failing = failing
+    def save(self, notes: Notes) -> None:
+        self.notes = notes
         if self._compiled is None or self._compiled.holds_credential:
             return
         dotenv = self._compiled.inputs.dotenv
-        header = _Header(self._fingerprint, sha256(self._body).hexdigest(), failing, dotenv)
+        header = _Header(self.fingerprint, sha256(self.body).hexdigest(), notes, dotenv)
         draft = self._file.with_suffix(f".{os.getpid()}")
         with suppress(OSError):
             draft.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(msgspec.json.encode(header) + b"\n" + seal(self._body, dotenv))
+            draft.write_bytes(msgspec.json.encode(header) + b"\n" + seal(self.body, dotenv))
             draft.replace(self._file)
             replies = self._file.parent.glob(f"{self._macro}-*")
             for old in sorted(replies, key=lambda file: file.stat().st_mtime)[:-_REPLIES_KEPT]:

@@ -15,7 +15,7 @@ from . import unused_entries
 from .artifacts import PARSE, private_folder
 from .dbt_errors import cannot_load, scrub
 from .executable import Dbt, DbtError, Output, running_dbt
-from .inputs import Inputs, find_inputs
+from .origin import project_inputs, with_machine
 from .packages import read_packages
 from .profile import Profile, profile_in, read_profile, renderer_for
 from .project import Project
@@ -73,7 +73,7 @@ def _ask(
     printed = _redacted(printed, secrets) if macro == "plan" else printed
     return Reply(
         profile.target,
-        _inputs(dbt, project, dotenv),
+        with_machine(project_inputs(project, dotenv), project, dbt),
         msgspec.Raw(printed),
         tuple(f"The selector `{it}` matches nothing." for it in selection.unmatched),
         holds_credential=Secrets(secrets.values - in_variables).are_in(printed),
@@ -84,14 +84,6 @@ def _printed(output: Output) -> str:
     if spaced := [text for text in output.printed if text.startswith(f"{_SPACER}{{")]:
         return spaced[-1][1::2]
     raise different_releases("its macro printed no reply")
-
-
-def _inputs(dbt: Dbt, project: Project, dotenv: str | None) -> Inputs:
-    packages = read_packages(project.directory, renderer_for(project, dotenv))
-    files = [Path(dbt.program), Path("profiles.yml"), Path(f"{project.profiles_dir}/profiles.yml")]
-    files += [file for package in packages for file in package.files]
-    folders = [folder for package in packages for folder in package.folders]
-    return find_inputs(folders, files, project.vars or "", dotenv)
 
 
 def _explained(error: DbtError, project: Project, dotenv: str | None) -> ShelflifeError:

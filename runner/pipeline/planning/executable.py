@@ -33,6 +33,8 @@ _OPTIONS = (
 _SETTINGS = {"PRINT": "true", "QUIET": "false", "DEBUG": "false", "WRITE_JSON": "false"}
 _PYTHON_SCRIPT = re.compile(rb"#!(/\S*/python[\d.]*)\r?\n")
 _MASKED_NUMBER = re.compile(r'(?<=": )[\d.]*\*[\d.*]*(?=[,}])')
+_LIST_DBT = """import sys; del sys.path[0]; from glob import glob
+print(sorted(name for folder in sys.path for name in glob("dbt*-info", root_dir=folder)))"""
 _UNUSED_ENTRY = re.compile(r"Unused schema.yml entry for (\w+) '(.+)'\s+--> (.+?)(?::\d+)*$")
 
 
@@ -59,7 +61,7 @@ class UnusedEntry(NamedTuple):
 
 @dataclass
 class Output:
-    version: tuple[int, ...] = ()
+    version: str = ""
     printed: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # selectors
     unused: list[UnusedEntry] = field(default_factory=list)  # as dbt v2 warns of them
@@ -70,7 +72,7 @@ class Output:
             case {"info": {"name": "PrintEvent"}, "data": {"msg": text}}:
                 self.printed.append(text)
             case {"info": {"name": "MainReportVersion"}, "data": {"version": version}}:
-                self.version = tuple(map(int, re.findall(r"\d+", version)[:2]))
+                self.version = version
             case {"info": {"name": "NoNodesForSelectionCriteria"}, "data": {"spec_raw": selector}}:
                 self.unmatched.append(selector)
             case {"info": {"level": "warn", "msg": text}} if found := _UNUSED_ENTRY.search(text):
@@ -101,18 +103,32 @@ class Dbt:
         self.program, self._stack = program, stack
         self._stderr = stack.enter_context(TemporaryFile())  # noqa: SIM115
         self._host: subprocess.Popen[str] | None = None
+        self._version = ""  # as any command logs it
         with Path(program).open("rb") as file:
             script = _PYTHON_SCRIPT.fullmatch(file.readline(1000))
         self._python = os.fsdecode(script[1]) if script else None
 
     def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self._logged_version())[:2]))
+
+    def release(self) -> str:
+        """Text that differs between versions. A dbt in Python, which starts slowly, is not run."""
+        if not self._python:
+            return self._logged_version()
+        listing = subprocess.run([self._python, "-c", _LIST_DBT], capture_output=True, check=False)
+        return os.fsdecode(listing.stdout)
+
+    def _logged_version(self) -> str:
         """From the log of a command that fails at once, since `dbt --version` goes online."""
-        with TemporaryDirectory(prefix="shelflife-") as empty:
-            folders = ("--project-dir", empty, "--profiles-dir", empty, "--log-path", empty)
-            return self._attempt(["ls", *folders], {})[1].version
+        if not self._version:
+            with TemporaryDirectory(prefix="shelflife-") as empty:
+                folders = ("--project-dir", empty, "--profiles-dir", empty, "--log-path", empty)
+                self._version = self._attempt(["ls", *folders], {})[1].version
+        return self._version
 
     def run(self, arguments: Sequence[str], variables: Mapping[str, str] | None = None) -> Output:
         code, output = self._attempt(arguments, variables or {})
+        self._version = output.version
         if code:
             self._stderr.seek(0)
             last_lines = self._stderr.read().decode(errors="replace").strip().splitlines()[-1:]

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from .variables import dotenv_places
-
 _SOURCE_SUFFIXES = (".sql", ".yml", ".yaml", ".py", ".csv", ".md", ".jinja", ".jinja2", ".j2")
 # A whole name, the start of one, or neither. YAML may have escaped or doubled the quotes.
 _ENV_VAR = re.compile(rb"""env_var\b(?:\s*\(\s*[\\'"]+(\w+)[\\'"]+\s*(?:([,)])|~\s*\w+\s*[,)]))?""")
-# A shell or systemd sets these anew for each run.
+# A shell, systemd or a container sets these anew for each run.
 _PER_RUN = {
-    *("_", "OLDPWD", "SHLVL", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"),
+    *("_", "OLDPWD", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"),
     *("TRIGGER_TIMER_REALTIME_USEC", "TRIGGER_TIMER_MONOTONIC_USEC"),
 }
 
@@ -28,15 +26,22 @@ class Inputs:
     env_prefixes: tuple[str, ...]  # the empty one if a name is computed, so that it could be any
     dotenv: str | None
 
+    def paths(self) -> Iterator[str]:
+        yield from self.files
+        yield from _sources(self.folders)
+
+    def variable_names(self, present: Iterable[str]) -> set[str]:
+        computed = {name for name in present if name.startswith(self.env_prefixes)} - _PER_RUN
+        return computed.union(self.env_vars)
+
     def fingerprint(self) -> tuple[str, int]:
         """A digest of the inputs as they are now, and when the last of the files changed."""
         stamps = []
-        for path in (*self.files, *_sources(self.folders)):
+        for path in self.paths():
             with suppress(OSError):
                 stat = os.stat(path)  # noqa: PTH116 - thousands of files; a Path costs more
                 stamps.append((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, path))
-        names = {name for name in os.environ if name.startswith(self.env_prefixes)} - _PER_RUN
-        values = [(name, os.environ.get(name)) for name in sorted(names.union(self.env_vars))]
+        values = [(name, os.environ.get(name)) for name in sorted(self.variable_names(os.environ))]
         last_edit = max((stamp[0] for stamp in stamps), default=0)
         return sha256(ascii((sorted(stamps), values)).encode()).hexdigest(), last_edit
 
@@ -45,8 +50,8 @@ def find_inputs(
     folders: Iterable[Path], files: Iterable[Path], cli_vars: str, dotenv: str | None
 ) -> Inputs:
     """dbt does not say which variables it read, so they are sought in all that it renders."""
-    all_folders, all_files = _sorted(folders), _sorted([*files, *dotenv_places()])
-    names, prefixes = set[str](), {"DBT_"}
+    all_folders, all_files = _sorted(folders), _sorted(files)
+    names, prefixes = set[str](), set[str]()
     for text in _texts([*all_files, *_sources(all_folders)], cli_vars):
         for name, is_whole in _ENV_VAR.findall(text):
             (names if is_whole else prefixes).add(name.decode())

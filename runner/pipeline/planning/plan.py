@@ -12,7 +12,7 @@ from .lineage import Lineage
 from .rebuilds import RebuildPlan
 from .slots import fill, fill_in_batches
 
-_UNION = "\nunion all "
+UNION = "\nunion all "
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,9 +125,9 @@ class Plan(Lineage):
     def union(self, probes: Iterable[Probe]) -> str:
         """One select of the readings of these probes."""
         alike = grouped(probes, lambda probe: self.shapes[probe.shape])
-        return _UNION.join(
+        return UNION.join(
             (shape.padded if len(alike) > 1 else shape.around).replace(
-                "<probes>", _UNION.join(probe.sql for probe in some)
+                "<probes>", UNION.join(probe.sql for probe in some)
             )
             for shape, some in alike.items()
         )

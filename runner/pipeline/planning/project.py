@@ -61,3 +61,4 @@ class Target:
     profile: str
     folder: str  # of profiles.yml
     is_in_memory: bool = False
+    is_confined: bool = False  # SQL may touch nothing but `duckdb_file`. See sharing.py

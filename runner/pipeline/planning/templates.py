@@ -7,7 +7,7 @@ import re
 from ast import literal_eval
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import md5
 from pathlib import Path
@@ -48,6 +48,7 @@ class Renderer:
 
     variables: Mapping[str, str]
     cli_vars: Mapping[str, Any]
+    target: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def render(self, value: Any, *, is_password: bool = False) -> Any:  # noqa: ANN401
         if isinstance(value, dict):
@@ -90,6 +91,7 @@ class Renderer:
         jinja.globals.update(
             env_var=self._env_var,
             var=self._var,
+            target=self.target,
             fromjson=json.loads,
             tojson=json.dumps,
             fromyaml=yaml.safe_load,

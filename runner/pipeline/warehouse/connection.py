@@ -12,7 +12,6 @@ from ...shared.background import in_background
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets, redact, remember_credentials
-from ..planning.cache import Compiled
 from ..planning.project import Project, Target
 from ..planning.variables import environment
 from .drivers import open_driver
@@ -74,6 +73,10 @@ class Connection:
     def is_held(self) -> bool:
         return self.driver.is_held
 
+    @property
+    def was_too_confined(self) -> bool:
+        return self.target.is_confined and self.driver.was_denied_a_file
+
     def session(self, *, lasting: bool = True) -> Session:
         try:
             return Session(self.driver, self.driver.cursor(lasting=lasting), self.timeout)
@@ -87,11 +90,11 @@ class Connection:
 
 @contextmanager
 def connect(
-    project: Project, compiled: Compiled, timeout: float, *, read_only: bool = False
+    project: Project, target: Target, dotenv: str | None, timeout: float, *, read_only: bool
 ) -> Iterator[Connection]:
     """Hold the warehouse for the block and no longer, so that a DuckDB file is free outside it."""
-    login = Login(project, compiled, timeout, lock_timeout_for(timeout), read_only)
-    remember_credentials(environment(compiled.inputs.dotenv))
+    login = Login(project, target, dotenv, timeout, lock_timeout_for(timeout), read_only)
+    remember_credentials(environment(dotenv))
 
     def let_go(driver: Driver) -> None:
         with suppress(Exception):  # what was committed is safe, and the rest is reported
@@ -100,7 +103,7 @@ def connect(
     def open_one() -> Connection:
         driver = _log_in(login)
         opened.callback(let_go, driver)
-        return Connection(driver, compiled.target, timeout, open_one)
+        return Connection(driver, target, timeout, open_one)
 
     with _one_at_a_time, ExitStack() as opened:
         yield open_one()

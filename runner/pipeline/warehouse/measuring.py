@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...shared.background import in_parallel
-from ..planning.plan import Plan, Probe
+from ..planning.plan import UNION, Plan, Probe
 from ..verdicts import Verdict
 from .blame import with_blame
 from .connection import Connection, QueryError, QueryTimeoutError, Row
@@ -35,15 +35,16 @@ class ProbeResults:
 
 def has_tripped(connection: Connection, plan: Plan) -> bool:
     """Whether a table or column that the plan found missing has appeared."""
-    for tripwire in plan.tripwires:
-        try:
-            if connection.query(tripwire):
-                return True
-        except QueryTimeoutError:
-            raise
-        except QueryError:
-            continue
-    return False
+    return bool(plan.tripwires) and _finds_a_row(connection, plan.tripwires)
+
+
+def _finds_a_row(connection: Connection, tripwires: list[str]) -> bool:
+    try:
+        return bool(connection.query(UNION.join(tripwires)))
+    except QueryTimeoutError:
+        raise
+    except QueryError:  # one raises until what it waits for is there, and must not hide the rest
+        return len(tripwires) > 1 and any(_finds_a_row(connection, [one]) for one in tripwires)
 
 
 def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -> ProbeResults:
@@ -53,7 +54,9 @@ def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -
     try:
         for batch in _batches(plan, verdicts):
             prober = Prober(connection, plan, known_failing)
-            verdicts += _judge(connection, plan, prober.read(batch))
+            readings = prober.read(batch)
+            connection.driver.forget_tables()
+            verdicts += _judge(connection, plan, readings)
             failing |= prober.failing
     except QueryError as error:
         interruption = str(error)

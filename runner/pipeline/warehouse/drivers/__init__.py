@@ -6,6 +6,6 @@ from .interface import Driver, Login
 
 
 def open_driver(login: Login) -> Driver:
-    module = import_module(f"{__name__}.{login.compiled.target.adapter}")
+    module = import_module(f"{__name__}.{login.target.adapter}")
     driver: Driver = module.open_driver(login)
     return driver

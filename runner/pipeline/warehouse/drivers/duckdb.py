@@ -1,6 +1,7 @@
 """DuckDB: one process holds a file at a time, and each cursor is a session."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
@@ -23,7 +24,11 @@ class DuckDB(Driver):
         return self.handle.cursor()
 
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
-        cursor.execute(sql)
+        try:
+            cursor.execute(sql)
+        except import_duckdb().PermissionException:
+            self.was_denied_a_file = True
+            raise
         return fetch_rows(cursor)
 
     def cancel(self, cursor: Cursor) -> None:
@@ -33,8 +38,18 @@ class DuckDB(Driver):
         self.close_handle()
 
 
+class DuckDBFile(DuckDB):
+    """A local file, with DuckDB's own settings."""
+
+    def forget_tables(self) -> None:
+        """DuckDB keeps every block that it has read, until it meets its limit."""
+        with suppress(import_duckdb().Error):
+            self.handle.execute("set memory_limit = '8MB'")
+        self.handle.execute("reset memory_limit")
+
+
 def open_driver(login: Login) -> DuckDB:
-    if path := login.compiled.target.duckdb_file:
+    if path := login.target.duckdb_file:
         return _open_file(path, login)
     return DuckDB(*when_free(partial(open_profile, login.profile()), login.lock_timeout))
 
@@ -63,9 +78,10 @@ def _open_file(path: str, login: Login) -> DuckDB:
     """Without dbt, whose adapter takes longer to import than a tick takes."""
     duckdb = import_duckdb()
     require_file(path)
+    config = {"enable_external_access": False} if login.target.is_confined else {}
+    opening = partial(duckdb.connect, path, read_only=login.read_only, config=config)
     try:
-        opening = partial(duckdb.connect, path, read_only=login.read_only)
         handle, is_held = when_free(opening, login.lock_timeout), False
     except duckdb.IOException as error:  # what cannot be recorded can still be measured
-        handle, is_held = duckdb.connect(path, read_only=True), is_locked(error)
-    return DuckDB(handle, handle.close, is_held)
+        handle, is_held = opening(read_only=True), is_locked(error)
+    return DuckDBFile(handle, handle.close, is_held)

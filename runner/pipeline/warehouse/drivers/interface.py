@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ...planning.cache import Compiled
-from ...planning.project import Project
+from ...planning.project import Project, Target
 
 if TYPE_CHECKING:
     from ...planning.profile import Profile
@@ -21,7 +20,8 @@ class TableLockedError(Exception):
 @dataclass(frozen=True)
 class Login:
     project: Project
-    compiled: Compiled
+    target: Target
+    dotenv: str | None
     timeout: float  # seconds that a statement may take
     lock_timeout: float  # seconds to wait for a file, or for another writer of the history
     read_only: bool
@@ -30,13 +30,21 @@ class Login:
         """Read anew, since no credential is cached."""
         from ...planning.profile import read_profile
 
-        return read_profile(self.project.on(self.compiled.target), self.compiled.inputs.dotenv)
+        return read_profile(self.project.on(self.target), self.dotenv)
 
 
 class Driver(ABC):
     """An open warehouse, which any thread may use. A statement outside `begin` commits itself."""
 
     is_held = False  # by another process, so that it can be read but not written for now
+    was_denied_a_file = False  # as a confined target is
+
+    def tables_in(self, database: str | None) -> str:  # noqa: ARG002
+        """A catalog that lists at least the tables of that database, or of the login's own."""
+        return "information_schema.tables"
+
+    def forget_tables(self) -> None:  # noqa: B027
+        """Free what this process has cached of the tables, while no statement runs."""
 
     @abstractmethod
     def cursor(self, *, lasting: bool) -> Cursor:

@@ -13,6 +13,9 @@ class Snowflake(Driver):
     handle: Any
     timeout: float
 
+    def tables_in(self, database: str | None) -> str:
+        return f"{database}.information_schema.tables" if database else "information_schema.tables"
+
     def cursor(self, *, lasting: bool) -> Cursor:  # noqa: ARG002
         return self.handle.cursor()
 

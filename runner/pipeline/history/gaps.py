@@ -1,0 +1,31 @@
+"""Tell from the times of the ticks alone that some are missing."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+_REMEMBERED = timedelta(days=8)  # so that a schedule that rests at weekends is news only once
+_TOLERANCE = 1.5
+_SHORTEST_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """As the ledger keeps them."""
+
+    ticked_at: datetime | None = None
+    long_gap_seconds: int | None = None  # the longest between two ticks lately
+    long_gap_at: datetime | None = None  # when there was last one like it
+
+    def unusual(self, now: datetime) -> timedelta | None:
+        """The time since the last tick, if it is well over any recent gap."""
+        if not (self.ticked_at and self.long_gap_seconds):
+            return None
+        gap, usual = now - self.ticked_at, max(self.long_gap_seconds, _SHORTEST_SECONDS)
+        return gap if gap.total_seconds() > _TOLERANCE * usual else None
+
+    def after_tick(self, now: datetime) -> "Gaps":
+        last = self.ticked_at or now
+        gap, long_at = max(round((now - last).total_seconds()), 0), self.long_gap_at or now
+        longest = (self.long_gap_seconds or 0) if now - long_at < _REMEMBERED else 0
+        is_long = gap * _TOLERANCE >= longest
+        return Gaps(max(last, now), max(gap, longest), now if is_long else long_at)

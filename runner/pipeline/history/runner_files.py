@@ -1,0 +1,89 @@
+"""What a runner keeps under target/, in a table, for the runners that start without it.
+
+They have no plan yet. So this is the one state table that is found without dbt, and whose SQL is
+written here.
+"""
+
+import re
+import time
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ...shared.errors import ShelflifeError
+from ..planning.project import Project, Target
+from ..planning.slots import STATEMENT_BYTES
+from ..planning.state_home import StateHome, guess_state_home
+from ..warehouse.connection import Connection, Session, connect
+
+_FILES_KEPT = 32
+
+
+@dataclass(frozen=True)
+class RunnerFiles:
+    """Names are the runner's own, of letters, digits and hyphens.
+
+    It takes no lock. A file that two runners write at once may read as missing.
+    """
+
+    session: Session
+    table: str
+
+    def read(self, name: str) -> bytes | None:
+        rows = self.session.query(f"select part, content from {self.table} where name = '{name}'")
+        parts = {row["part"]: row["content"] for row in rows}
+        try:
+            return zlib.decompress(b64decode("".join(parts[n] for n in range(len(parts)))))
+        except (KeyError, TypeError, ValueError, zlib.error):
+            return None
+
+    def write(self, name: str, content: bytes) -> None:
+        self.remove(name)
+        text, now = b64encode(zlib.compress(content)).decode(), time.time_ns() // 1000
+        for part, start in enumerate(range(0, len(text), STATEMENT_BYTES)):
+            self.session.query(
+                f"insert into {self.table} (name, part, content, written_at)"
+                f" values ('{name}', {part}, '{text[start : start + STATEMENT_BYTES]}', {now})"
+            )
+
+    def remove(self, name: str) -> None:
+        """The oldest files go with it, to leave room for one more."""
+        self.session.query(
+            f"delete from {self.table} where name not in ("
+            f"select name from {self.table} where name != '{name}'"
+            f" group by name order by max(written_at) desc limit {_FILES_KEPT - 1})"
+        )
+
+
+@contextmanager
+def found_files(
+    project: Project, target: Target, dotenv: str | None, timeout: float, *, read_only: bool
+) -> Iterator[RunnerFiles]:
+    """Raises `ShelflifeError` if the warehouse cannot be reached, or the table is not found."""
+    if target.adapter == "duckdb" and not target.duckdb_file:
+        raise ShelflifeError("If dbt-duckdb failed to log in, it would go on holding the file.")
+    home = guess_state_home(project.on(target), dotenv)
+    with connect(project, target, dotenv, timeout, read_only=read_only) as connection:
+        table = _only_table(connection, home)
+        yield RunnerFiles(connection.session(), table)
+
+
+def _only_table(connection: Connection, home: StateHome) -> str:
+    """Of two, neither is trusted: anyone who may create a schema could have made one of them."""
+    listed = connection.query(
+        "select table_catalog, table_schema, table_name, current_database() as here"
+        f" from {connection.driver.tables_in(home.database)}"
+        " where lower(table_name) like 'shelflife%files'"
+    )
+    found = [
+        (row["table_catalog"], row["table_schema"], row["table_name"])
+        for row in listed
+        if row["table_catalog"].lower() == (home.database or row["here"]).lower()
+        and row["table_schema"].lower() in home.schemas
+        and re.fullmatch(f"{home.prefix_pattern}runner_files", row["table_name"].lower())
+    ]
+    if len(found) != 1:
+        raise ShelflifeError(f"{len(found)} tables could be this project's runner_files.")
+    return ".".join('"' + name.replace('"', '""') + '"' for name in found[0])
