@@ -31,7 +31,7 @@ def dashboards() -> Rows:
 
 
 def _project(checks: int, name: str = "dashboards") -> Path:
-    """Of every ten checks, eight are on sources, one on a model and one on one of two dashboards."""
+    """Of ten checks, eight are on sources, one on a model and one on one of two dashboards."""
     sources, models, boards = checks * 8 // 10, checks // 10, checks // 5
     folder = projects.dbt_project(f"{name}-{checks}", sources, lambda _: projects.declared())
     projects.add_lineage(folder, models, sources, width=max(models // 5, 1))

@@ -76,6 +76,13 @@ def test_a_mart_with_no_timestamp_goes_red_then_asks_for_a_rebuild_and_goes_gree
     assert counts == ["3 fail, 1 warn, 8 pass", "2 fail, 1 pass", "3 pass"]
 
 
+def test_it_heals_itself_once_the_carrier_is_mended(demo):
+    models = [line["model"] for line in events(demo.output, "freshness_rebuild")]
+    runs = [(it["trigger"], it["outcome"]) for it in events(demo.output, "freshness_trigger")]
+    assert models == ["delivery_rates", "fct_deliveries"]
+    assert runs[2:] == [("keep_promises", "succeeded")]
+
+
 def test_the_live_view_agrees(demo):
     assert demo.sql(
         "select asset_name, status from freshness_status where status != 'pass' order by 1"
@@ -84,7 +91,7 @@ def test_the_live_view_agrees(demo):
 
 def test_the_dashboard_is_rebuilt_once_after_its_dynamic_tables_refresh(demo):
     outcomes = [line["outcome"] for line in events(demo.output, "freshness_trigger")]
-    assert outcomes == ["held", "succeeded"]
+    assert outcomes[:2] == ["held", "succeeded"]
     assert demo.sql("""
         select count(*) from shelflife__simulated_shop__builds
         where asset_id = 'model.simulated_shop.executive_dashboard_report'

@@ -332,8 +332,9 @@ def test_a_migration_is_killed_between_statements_and_overtaken_by_another(old):
         for number in [*range(1, len(steps) - 1, stride), len(steps) - 1]:
             with before_statement(number, steps, die), pytest.raises(Killed):
                 migrate()
+            reached = 2 if number >= len(compiled.plan.state.migrations[1]) else 1
             assert connection.query(f"select format_version from {state('ledger')}") == [
-                {"format_version": 1}
+                {"format_version": reached}
             ]
         with before_statement(len(steps) // 2, steps, migrate):
             migrate()

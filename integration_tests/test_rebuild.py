@@ -169,3 +169,41 @@ def test_a_freshness_test_that_still_fails_holds_back_no_model(new_project):
     run = project.shelflife("rebuild")
     assert (run.code, shop.built()) == (0, ["after", "mixed"]), run.output
     assert project.sql("select max(ts) as ts from after") == [{"ts": shop.now}]
+
+
+@pytest.mark.wider
+def test_a_column_behind_a_stall_is_rebuilt_only_as_its_other_input_needs(new_project):
+    shop = Shop(project := new_project())
+    project.model("joined", select_from("raw.orders", "raw.visits"), *on_ts("joined", "2h"))
+    shop.start_afresh()
+    shop.wait(hours=3, loading=["visits"])
+    project.dbt("run", "--select", "joined")
+    shop.wait(minutes=119, loading=["visits"])
+    assert selected(shop, "--select", "joined") == []
+    shop.wait(minutes=2, loading=["visits"])
+    assert selected(shop, "--select", "joined") == ["joined"]
+
+
+@pytest.mark.wider
+def test_a_schedule_and_a_check_with_groups(new_project):
+    shop = Shop(project := new_project())
+    daily = fresh("daily", None, schedule="0 18 * * *", grace="1h", clock="build")
+    project.model("daily", select_from("raw.visits"), daily)
+    by_kind = "select ts, 'all' as kind from {{ source('raw', 'visits') }}"
+    project.model("grouped", by_kind, *on_ts("grouped", "8h", group_by="kind"))
+    shop.start_afresh()
+    shop.wait(hours=7, minutes=1)
+    assert selected(shop, "--select", "daily", "grouped") == ["daily"]
+    shop.wait(hours=1)
+    assert sorted(selected(shop, "--select", "daily", "grouped")) == ["daily", "grouped"]
+
+
+@pytest.mark.wider
+def test_one_of_the_users_own_tests_still_holds_back_what_is_behind_it(new_project):
+    shop = Shop(project := new_project())
+    shop.start_afresh()
+    project.write("tests/never.sql", "select * from {{ ref('int_orders') }}")
+    shop.wait(hours=5)
+    run = project.shelflife("rebuild")
+    assert (run.code, shop.built()) == (3, ["int_orders"]), run.output
+    assert selected(shop) == ORDERS_PATH

@@ -92,6 +92,9 @@ def test_an_empty_file_asks_for_nothing(tmp_path, content):
         (TRIGGER % "require: any", "exactly one of dbt, command and webhook"),
         (TRIGGER % "command: python load.py", "no shell runs it"),
         ("triggers: {t: {when: stale, dbt: run}}", "`watch` is missing or empty"),
+        ("triggers: {t: {when: due, dbt: build -s a}}", "selects the models itself. Remove -s"),
+        ("triggers: {t: {when: due, dbt: build --full-refresh}}", "Remove --full-refresh"),
+        ("triggers: {t: {when: due, dbt: build, require: all}}", "`require` has no meaning"),
     ],
 )
 def test_a_mistake_is_refused_with_its_remedy_and_no_secret(tmp_path, content, complaint):

@@ -136,11 +136,14 @@ def _own_needs(node: Node, demand: _Demand, lags: Lags, to_come: list[Lag]) -> I
         yield need(UNKNOWN)
     if node.kind != "table" or clock.goes_by not in _INHERITED:
         return
-    for lag in (*lags.of(node, demand.newest_row), *(to_come if clock.goes_by != "rows" else ())):
+    # The age of rows that wait for a stalled source says nothing of the table's other inputs.
+    by_rows = clock.goes_by == "rows" and clock.next_step != "mend_source"
+    found = lags.of(node, demand.newest_row if by_rows else inf)
+    for lag in (*found, *(to_come if clock.goes_by == "lineage" else ())):
         if lag.overdue_age >= demand.limit:  # what a rebuild would bring is too old as well
             continue
         runs_out = lag.as_of + demand.limit
-        if clock.goes_by == "rows":
+        if by_rows:
             yield need(min(runs_out, node.built_at + _lasts(demand, node)))
         else:
             excuse = lag.excused_until - lag.as_of if lag.as_of > UNKNOWN else 0

@@ -111,7 +111,7 @@ def _first_run(facts: Facts, lags: Lags, promises: list[Promise]) -> Run | None:
         if 0 < first.due - facts.now < _SLOWER * selection.seconds:  # no time to take them along
             chosen, selection = needs, select(facts, needs)
         takes = _SLOWER * selection.seconds
-        # Once the first is late, this run starts late too, and the next cannot start before it ends.
+        # If the first is late, so is this run, and the next cannot start before it ends.
         delay = takes + margin if first.due <= facts.now else 0
         joining = _due_by(needs, due + delay + takes + close_together)
         if len(joining) == len(needs):
