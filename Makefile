@@ -16,7 +16,7 @@ export DO_NOT_TRACK = 1
 demo: $(ENV)  ## Build the example on DuckDB and check it
 	@PATH="$(abspath $(BIN)):$$PATH" shelflife demo
 
-test: $(ENV)  ## Run every case on DuckDB, and the quickest on PostgreSQL
+test: $(ENV)  ## Run the quicker cases on DuckDB, and a few on PostgreSQL
 	$(BIN)/$(PYTEST) -m "not $(APART) and $(QUICK)"
 
 test-wider: $(ENV)  ## Run the slower cases, and those on PostgreSQL and the Snowflake stand-in

@@ -7,9 +7,21 @@ import compileall
 import os
 import sys
 
+from . import commands, package, peers, standin, ticks
 from .projects import ROOT
-from .sections import SECTIONS
+from .simulated import fortnight, looks, real_day
 from .timing import NO_TELEMETRY
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(peers.peers, peers.cold, peers.postgres),
+        *(ticks.tick, ticks.scale, ticks.holidays, ticks.dlt, ticks.mixed),
+        *(package.dbt, package.views, package.lineage),
+        *(commands.commands, standin.snowflake),
+        *(fortnight.rebuilding, real_day.real_day, looks.looks),
+    )
+}
 
 os.environ.update(NO_TELEMETRY)
 compileall.compile_dir(ROOT / "runner", quiet=1)

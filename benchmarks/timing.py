@@ -24,7 +24,6 @@ class Timing:
     seconds: float
     megabytes: float
     output: str
-    cpu_seconds: float
 
 
 def run(command: Sequence[str | Path], folder: Path, codes: Sequence[int] = (0, 1)) -> Timing:
@@ -45,7 +44,7 @@ def run(command: Sequence[str | Path], folder: Path, codes: Sequence[int] = (0, 
         text = output.read().decode()
     if process.returncode not in codes:
         raise SystemExit(f"{command} exited with {process.returncode}:\n{text[-3000:]}")
-    return Timing(seconds, usage.ru_maxrss / 1024, text, usage.ru_utime + usage.ru_stime)
+    return Timing(seconds, usage.ru_maxrss / 1024, text)
 
 
 def median(once: Callable[[], Timing], runs: int = 5) -> Timing:

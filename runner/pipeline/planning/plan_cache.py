@@ -29,9 +29,13 @@ class PlanCache:
     def note_failing(self, failing: frozenset[str]) -> None:
         self._local.save(replace(self._local.notes, failing=failing, is_shared=False))
 
+    def cached(self) -> Compiled | None:
+        """This runner's own, if the project is as it was."""
+        return self._local.cached()
+
     def current(self) -> tuple[Compiled, bool]:
         """The plan, and whether dbt has just compiled it."""
-        if cached := self._local.cached():
+        if cached := self.cached():
             return cached, False
         from .executable import running_dbt
 

@@ -1,26 +1,33 @@
-"""What people look at: status, explain, coverage, the report and the views of dashboards."""
+"""Each command and view, on a project with lineage and dashboards, small and large."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-
-import duckdb
 
 from integration_tests.harness.browser import chromium
 
 from . import postgres, projects
+from .measures import Rows, duckdb_seconds
 from .timing import median, median_seconds, run
 
-Rows = Iterator[tuple[str, str, str]]
-
-_COMMANDS = ("status", "explain board_1", "coverage", "report")
+_COMMANDS = (
+    "check",
+    "check --write-sources target/sources.json",
+    "status",
+    "wait --select source:raw.t00001 --up-to 1m",
+    "explain board_1",
+    "coverage",
+    "rebuild --dry-run --behind",
+    "suggest",
+    "report",
+)
 _VIEWS = ("freshness_status", "freshness_exposure_status", "freshness_coverage")
 
 
-def dashboards() -> Rows:
+def commands() -> Rows:
     for checks in (20, 1000):
         folder = _project(checks)
-        yield from _measured(f"DuckDB, {checks} checks", folder, partial(_on_duckdb, folder))
+        yield from _measured(f"DuckDB, {checks} checks", folder, partial(duckdb_seconds, folder))
     yield from _in_a_browser(folder / "shelflife-report.html")
 
     for checks in (20, 1000):
@@ -59,22 +66,12 @@ def _measured(
     title: str, folder: Path, query_seconds: Callable[[str], float], schema: str = "main"
 ) -> Rows:
     run(["dbt", "run"], folder, codes=(0,))
-    for _ in range(2):
-        run(["shelflife", "check"], folder)
     for command in _COMMANDS:
         timing = median(partial(run, ["shelflife", *command.split()], folder), 3)
-        cost = f"{timing.cpu_seconds:.2f} s of CPU"
+        cost = f"{timing.megabytes:.0f} MB"
         yield f"{title}: shelflife {command}", f"{timing.seconds:.2f} s", cost
     for view in _VIEWS:
         yield f"  {view}", f"{query_seconds(f'select * from {schema}.{view}'):.2f} s", ""
-
-
-def _on_duckdb(folder: Path, select: str) -> float:
-    def query() -> None:
-        with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as connection:
-            connection.execute(select).fetchall()
-
-    return median_seconds(query, runs=3)
 
 
 def _in_a_browser(page: Path) -> Rows:
