@@ -120,3 +120,31 @@ def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_
     parts = in_parts(outlook(world.facts(60), {}).run.selection.selectors)
     assert " ".join(parts).split() == names
     assert [len(part) < 128 * 1024 for part in parts] == [True] * 3
+
+
+def run_for(hours, *models, tick_seconds=60):
+    world = world_of(*models, sources=[replace(FEED, limit=10 * MINUTE)], seed=1)
+    schedulers.when_due(world, START + hours * HOUR, tick_seconds)
+    return world
+
+
+@pytest.mark.parametrize(("tick", "later"), [(15, 140), (30, 148), (60, 170)])
+def test_a_check_that_would_fail_before_the_next_tick_joins_the_run(tick, later):
+    models = Model("a", ("feed",), 30, 130 * MINUTE), Model("b", ("feed",), 30, later * MINUTE)
+    assert run_for(24, *models, tick_seconds=tick * MINUTE).late_seconds == 0
+
+
+def test_a_limit_that_too_many_tables_side_by_side_cannot_keep_starts_no_loop():
+    staged = [Model(f"s{n}", ("feed",), 120) for n in range(80)]
+    mart = Model("mart", tuple(model.name for model in staged), 30, 30 * MINUTE)
+    assert run_for(8, *staged, mart).runs == 6
+
+
+def test_an_unkeepable_check_is_still_built_when_another_keeps_its_parent_fresh():
+    world = run_for(
+        24,
+        Model("stg", ("feed",), 30),
+        Model("quick", ("stg",), 30, 45 * MINUTE),
+        Model("slow", ("stg",), 1200, 30 * MINUTE),
+    )
+    assert world.now - world.facts(60).nodes["slow"].built_at < 2 * HOUR

@@ -125,6 +125,8 @@ def test_a_webhook_is_called_once_until_dbt_has_recorded_the_builds(runner):
         runner.declare("hook", webhook=f"http://{listener.address}/", timeout="20m")
         assert runner.tick(hours=4) == ORDERS_PATH
         assert runner.tick(minutes=19) == []
+        by_hand = runner.shop.project.shelflife("rebuild")
+        assert (by_hand.code, "Another rebuild is under way" in by_hand.stderr) == (2, True)
         assert runner.tick(minutes=2) == []
         assert runner.tick(minutes=1) == ORDERS_PATH
         first, second = listener.received["/"]
@@ -163,3 +165,20 @@ def test_a_limit_that_no_schedule_could_keep_starts_no_loop(new_project):
     )
     assert runner.said == [("held", why)]
     assert runner.tick(minutes=50) == ["hasty"]
+
+
+@pytest.mark.wider
+def test_a_run_that_builds_and_then_fails_backs_off_and_one_that_cannot_help_rests(new_project):
+    runner = Runner(Shop(project := new_project()))
+    warns = fresh("stuck", warn_after="4h", column_name="ts")
+    project.model("stuck", select_from("unchecked.rows"), warns)
+    project.table("unchecked.rows", "ts timestamp", [runner.shop.now])
+    project.source("unchecked", rows=[])
+    runner.shop.start_afresh()
+    runner.declare("stuck", watch=["stuck"])
+    assert runner.tick(minutes=1) == ["stuck"]
+    assert [runner.tick(minutes=20, milliseconds=333) for _ in range(3)] == [[], [], ["stuck"]]
+
+    project.write("job.py", JOB.replace(".returncode", ".returncode + 1"))
+    runs = [bool(runner.tick(minutes=minutes)) for minutes in (61, 1, 1, 1, 2, 2)]
+    assert runs == [True, True, False, True, False, True]

@@ -92,6 +92,7 @@ def test_an_empty_file_asks_for_nothing(tmp_path, content):
         (TRIGGER % "require: any", "exactly one of dbt, command and webhook"),
         (TRIGGER % "command: python load.py", "no shell runs it"),
         ("triggers: {t: {when: stale, dbt: run}}", "`watch` is missing or empty"),
+        ("triggers: {t: {when: due, dbt: run}}", "write `dbt: build`"),
         ("triggers: {t: {when: due, dbt: build -s a}}", "selects the models itself. Remove -s"),
         ("triggers: {t: {when: due, dbt: build --full-refresh}}", "Remove --full-refresh"),
         ("triggers: {t: {when: due, dbt: build, require: all}}", "`require` has no meaning"),
@@ -133,3 +134,12 @@ def test_a_dbt_command_pasted_from_a_page_is_split_into_its_words(tmp_path):
     (tmp_path / "shelflife.yml").write_text(text, encoding="utf-8")
     (trigger,) = read_settings(tmp_path).triggers
     assert [word.reveal() for word in trigger.arguments] == ["build", "-s", "a"]
+
+
+@pytest.mark.parametrize(
+    ("own", "planned", "minutes"), [("", 5, 60), ("", 93, 279), ("timeout: 2h", 93, 120)]
+)
+def test_a_long_rebuild_gets_more_time_unless_a_timeout_is_set(tmp_path, own, planned, minutes):
+    (tmp_path / "shelflife.yml").write_text(f"triggers: {{t: {{when: due, dbt: build, {own}}}}}")
+    (trigger,) = read_settings(tmp_path).triggers
+    assert trigger.allowing_for(planned * 60).timeout == timedelta(minutes=minutes)

@@ -124,14 +124,21 @@ def _trigger(name: str, entry: object) -> Trigger:
         require=given.require,
         action=action,
         arguments=arguments,
-        timeout=_duration(given.timeout, key_at(place, "timeout")),
+        timeout=_duration(
+            "1h" if given.timeout is None else given.timeout, key_at(place, "timeout")
+        ),
         request=read_request(given, place),
+        has_own_timeout=given.timeout is not None,
     )
 
 
 def _require_plain_rebuild(given: TriggerSection, words: tuple[Secret, ...], place: str) -> None:
     if given.require == "all":
         raise ShelflifeError(f"{place}: `require` has no meaning with `when: due`. Remove it.")
+    if words and words[0].template != "build":
+        raise ShelflifeError(
+            f"{place}.dbt: write `dbt: build`, since a rebuild may need a seed or a snapshot."
+        )
     for flag in (word.template.partition("=")[0] for word in words):
         if flag in _SELECTS:
             raise ShelflifeError(

@@ -37,7 +37,7 @@ class TriggerSection(Section):
     headers: dict[str, Any] | None = None
     body: Any = None
     already_started: str | None = None
-    timeout: Duration = "1h"
+    timeout: Duration | None = None
 
 
 class ChannelSection(Section):

@@ -3,7 +3,7 @@
 It is a file of its own because an installed package could plant a command in dbt's metadata.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Literal
 
@@ -26,6 +26,12 @@ class Trigger:
     arguments: tuple[Secret, ...]  # a webhook has one: its URL
     timeout: timedelta
     request: Request  # empty unless it is a webhook
+    has_own_timeout: bool = False
+
+    def allowing_for(self, planned_seconds: float) -> "Trigger":
+        """dbt records nothing of a run that is cut short, so the same run would come again."""
+        ample = timedelta(seconds=round(3 * planned_seconds))
+        return self if self.has_own_timeout else replace(self, timeout=max(self.timeout, ample))
 
 
 @dataclass(frozen=True)

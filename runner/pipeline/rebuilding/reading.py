@@ -142,9 +142,9 @@ def _promise(groups: Sequence[Verdict]) -> Promise:
 
 def _deadline(verdict: Verdict) -> float:
     """A check that only warns is kept from warning."""
-    now = seconds(verdict.checked_at)
-    if verdict.stale_at is None and verdict.warn_after_margin is not None:
-        return now + verdict.warn_after_margin
+    now, warn_after = seconds(verdict.checked_at), verdict.check.rules.get("warn_after_seconds")
+    if verdict.stale_at is None and warn_after is not None and not verdict.is_violation:
+        return seconds(verdict.last_updated_at) + float(warn_after)
     deadline = seconds(verdict.stale_at, inf)
     is_late = verdict.is_violation or (verdict.status == "warn" and verdict.known_as_of is None)
     return UNKNOWN if is_late and deadline > now else deadline

@@ -3,10 +3,8 @@
 from datetime import UTC, datetime
 
 from ...shared.durations import in_words
-from .facts import Facts
-from .needs import Need
 from .selection import Build
-from .timing import Postponed
+from .timing import Postponed, Unkeepable
 
 _BESIDES = {
     "needed": "",
@@ -29,20 +27,20 @@ def why_built(build: Build, now: float) -> str:
     return ", and ".join(filter(None, parts))
 
 
-def why_unkeepable(need: Need, facts: Facts) -> str:
+def why_unkeepable(it: Unkeepable) -> str:
     return (
-        f"no schedule can keep {need.promise.name}: its data may age {in_words(need.window)},"
-        f" and the builds on the way take {in_words(facts.startup + need.route)}."
+        f"no schedule can keep {it.promise.name}: its data may age {in_words(it.window)},"
+        f" and the builds on the way take {in_words(it.takes)}."
         " Give it at least twice that, or make them quicker"
     )
 
 
-def why_postponed(it: Postponed, facts: Facts) -> str:
+def why_postponed(it: Postponed) -> str:
     name, until = it.promise.name, f"{as_time(it.until):%F %T}"
     if it.failing:
         return f"{name} waits for {it.failing.name}, whose build failed and is retried from {until}"
     if it.unkeepable:
-        return f"{why_unkeepable(it.unkeepable, facts)}. It is next built from {until}"
+        return f"{why_unkeepable(it.unkeepable)}. It is next built from {until}"
     if it.is_early:
         return f"a build before {until} would not count for the schedule of {name}"
     return f"the last rebuild did not help {name}, so the next is from {until}"

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 from math import inf
 from typing import NamedTuple
 
 from ...shared.durations import back_off
+from ...shared.grouping import grouped
 from .facts import Facts, Node, Promise
 from .lags import Lags
 from .needs import Need, find_needs
@@ -28,12 +29,21 @@ class Tried(NamedTuple):
     rests_until: float
 
 
+class Unkeepable(NamedTuple):
+    """A check whose builds take over half of the time that their data may age."""
+
+    promise: Promise
+    window: float
+    takes: float
+    built_at: float  # of the table among them that has waited longest
+
+
 @dataclass(frozen=True)
 class Postponed:
     promise: Promise
     until: float
     failing: Node | None = None
-    unkeepable: Need | None = None
+    unkeepable: Unkeepable | None = None
     is_early: bool = False  # for its schedule. With none of the three, its last run did not help
 
 
@@ -83,9 +93,20 @@ def needed_within(facts: Facts, seconds: float) -> dict[str, Need]:
     return _due_by(needs, until + select(facts, _due_by(needs, until)).seconds)
 
 
-def is_unkeepable(need: Need, facts: Facts) -> bool:
+def find_unkeepable(facts: Facts, needs: Mapping[str, Need]) -> Iterator[Unkeepable]:
     """A run reads its inputs as it starts, and what it built must last until the next has ended."""
-    return need.route > 0 and 2 * (facts.startup + need.route) > need.window
+    tables = [(facts.nodes[id_], need) for id_, need in needs.items() if facts.nodes[id_].is_stored]
+    for promise, some in grouped(tables, lambda pair: pair[1].promise).items():
+        some.sort(key=lambda pair: pair[1].window)
+        shared = accumulate(table.quickest / facts.threads for table, _ in some)
+        too_slow = [
+            (takes, need.window)
+            for (_, need), work in zip(some, shared, strict=True)
+            if need.route and 2 * (takes := facts.startup + max(need.route, work)) > need.window
+        ]
+        if too_slow:
+            takes, window = max(too_slow)
+            yield Unkeepable(promise, window, takes, min(table.built_at for table, _ in some))
 
 
 def _due_by(needs: Mapping[str, Need], time: float) -> dict[str, Need]:
@@ -113,7 +134,8 @@ def _first_run(facts: Facts, lags: Lags, promises: list[Promise]) -> Run | None:
         takes = _SLOWER * selection.seconds
         # If the first is late, so is this run, and the next cannot start before it ends.
         delay = takes + margin if first.due <= facts.now else 0
-        joining = _due_by(needs, due + delay + takes + close_together)
+        next_start = max(due + delay + close_together, facts.now + margin)
+        joining = _due_by(needs, next_start + takes)
         if len(joining) == len(needs):
             return Run(max(due - takes - margin, facts.now), selection, chosen)
         needs = joining
@@ -146,12 +168,12 @@ def _behind_failures(facts: Facts, run: Run) -> Iterator[Postponed]:
 
 
 def _futile(facts: Facts, run: Run, tried: Mapping[str, Tried]) -> Iterator[Postponed]:
+    for it in find_unkeepable(facts, run.needs):
+        yield Postponed(
+            it.promise, it.built_at + max(_UNKEEPABLE_REST, 4 * it.takes), unkeepable=it
+        )
     again = run.tried(facts.now)
-    for id_, need in run.needs.items():
-        promise, node = need.promise, facts.nodes[id_]
-        if node.is_stored and is_unkeepable(need, facts):
-            rest = max(_UNKEEPABLE_REST, 4 * need.route)
-            yield Postponed(promise, node.built_at + rest, unkeepable=need)
+    for promise in dict.fromkeys(need.promise for need in run.needs.values()):
         last, this = tried.get(promise.check_id), again[promise.check_id]
         if last and last.standing == this.standing and last.models >= this.models:
             yield Postponed(promise, last.rests_until)

@@ -16,7 +16,7 @@ from ..rebuilding.facts import Facts
 from ..rebuilding.reading import read_facts
 from ..rebuilding.reasons import why_built, why_unkeepable
 from ..rebuilding.selection import Selection, find_behind, select
-from ..rebuilding.timing import is_unkeepable, needed_within
+from ..rebuilding.timing import find_unkeepable, needed_within
 from ..sensor import Sensor
 from ..verdicts import Verdict
 from .actions import perform
@@ -115,7 +115,7 @@ class RebuildByHand:
         lasts = max(timedelta(seconds=3 * survey.selection.seconds), _SHORTEST_CLAIM)
         with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
             cursors = read_cursors(history)
-            if other := under_way(cursors.values(), ledger.now):
+            if other := under_way(cursors.values(), survey.facts, ledger.now):
                 raise ShelflifeError(
                     f"Another rebuild is under way, run {other.run_key} of {other.trigger_name}."
                     f" Try again when it ends, or at the latest {other.not_before:%F %T} UTC."
@@ -138,9 +138,8 @@ class RebuildByHand:
         width = min(max((len(build.node.name) for build in builds), default=0), 40)
         for build in builds:
             say(f"{build.node.name:{width}}  {why_built(build, facts.now)}")
-        needs = (build.need for build in builds if build.need)
-        for need in {n.promise: n for n in needs if is_unkeepable(n, facts)}.values():
-            say(f"Warning: {why_unkeepable(need, facts)}.")
+        for it in find_unkeepable(facts, {b.node.id: b.need for b in builds if b.need}):
+            say(f"Warning: {why_unkeepable(it)}.")
 
     @staticmethod
     def _say_what_is_left(survey: _Survey) -> None:

@@ -83,6 +83,7 @@ class Choice:
     selectors: list[str] = field(default_factory=list)
     reasons: list[Event] = field(default_factory=list)  # a line for each model
     postponed: list[Wait] = field(default_factory=list)
+    seconds: float = 0  # that the run should take
 
 
 @dataclass(frozen=True)

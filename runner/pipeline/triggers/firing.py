@@ -73,7 +73,8 @@ class Launcher:
             project = self._sensor.project.on(compiled.target)
             self._log.write(claim.choice.reasons)
             key, selectors = claim.cursor.run_key or "", claim.choice.selectors
-            result = perform(trigger, key, selectors, project, self._stopping)
+            action = trigger.allowing_for(claim.choice.seconds)
+            result = perform(action, key, selectors, project, self._stopping)
             self._log.write([self._event(claim.attempt, result, compiled)])
             # An outcome that is lost costs a second run, so it waits out a busy warehouse.
             for tries_left in reversed(range(_TRIES_TO_REPORT)):
@@ -93,7 +94,8 @@ class Launcher:
             incidents, cursors = history.read("open_incidents", Incident), read_cursors(history)
             situation = replace(situation, open_incidents=incidents, now=ledger.now)
             choice = consider(trigger, cursors, situation)
-            return claim_run(history, cursors[trigger.name], choice, ledger.now, trigger.timeout)
+            lasts = trigger.allowing_for(choice.seconds).timeout
+            return claim_run(history, cursors[trigger.name], choice, ledger.now, lasts)
 
     def _finish(self, trigger: Trigger, claim: Claim, result: Result, compiled: Compiled) -> None:
         with self._sensor.history(compiled) as history, history.transaction() as ledger:

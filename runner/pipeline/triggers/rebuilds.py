@@ -47,12 +47,11 @@ def settled(cursor: Cursor, facts: Facts, now: datetime) -> Cursor:
 def decide_rebuild(
     cursor: Cursor, cursors: Iterable[Cursor], plan: Plan, facts: Facts, now: datetime
 ) -> Choice:
-    running = cursor if cursor.claimed_by and cursor.is_waiting(now) else under_way(cursors, now)
-    if running:
+    if running := under_way([cursor, *cursors], facts, now):
         return Choice(running.wait_for_run())
 
     ahead = outlook(facts, _tried(cursor))
-    postponed = [Wait(why_postponed(it, facts), not it.is_early) for it in ahead.postponed]
+    postponed = [Wait(why_postponed(it), not it.is_early) for it in ahead.postponed]
     if ahead.run is None or ahead.run.starts_at > facts.now:
         when = f" before {as_time(ahead.run.starts_at):%F %T}" if ahead.run else ""
         return Choice(Wait(f"no rebuild is due{when}", is_notable=False), postponed=postponed)
@@ -61,11 +60,9 @@ def decide_rebuild(
 
     name, selection = cursor.trigger_name, ahead.run.selection
     key = key_of(name, plan, selection)
+    # Attempts go on counting until a run succeeds, so that failures back off under any key.
     started = replace(
-        cursor,
-        pending=as_json(_marks(ahead.run, _tried(cursor), facts.now)),
-        run_key=key,
-        attempt=cursor.attempt if key == cursor.run_key else 0,
+        cursor, pending=as_json(_marks(ahead.run, _tried(cursor), facts.now)), run_key=key
     )
     reasons = [
         events.rebuild(
@@ -79,13 +76,15 @@ def decide_rebuild(
         )
         for build in selection.builds
     ]
-    return Choice(started, selection.selectors, reasons, postponed)
+    return Choice(started, selection.selectors, reasons, postponed, selection.seconds)
 
 
-def under_way(cursors: Iterable[Cursor], now: datetime) -> Cursor | None:
-    """Any rebuild that a runner is carrying out, for a trigger or by hand."""
-    acting = (cursor for cursor in cursors if cursor.is_acting(now))
-    return next((it for it in acting if _WITNESS in json.loads(it.pending or "{}")), None)
+def under_way(cursors: Iterable[Cursor], facts: Facts, now: datetime) -> Cursor | None:
+    """Any rebuild that has yet to end, for a trigger or by hand."""
+    rebuilds = (
+        settled(c, facts, now) for c in cursors if _WITNESS in json.loads(c.pending or "{}")
+    )
+    return next((it for it in rebuilds if it.claimed_by and it.is_waiting(now)), None)
 
 
 def witnessed(selection: Selection, now: float) -> Marks:
