@@ -33,6 +33,7 @@ def check(asset, name=None):
         check_id=name or asset,
         check_name=name or asset,
         asset_name=asset,
+        selector=asset,
         asset_id=f"{'model' if asset in UPSTREAM else 'source'}.shop.{asset}",
         tags="finance" if asset in UPSTREAM else "",
     )

@@ -115,6 +115,7 @@ def test_the_checks_of_a_renamed_model_are_errors(project):
 
 def test_a_compile_waits_for_a_held_file(project, tmp_path):
     """The file is let go when dbt has failed on it once."""
+    project.set_target(settings={"threads": 2})  # so that no plan is sought in the file first
     with held(project) as holder:
         once = f'{shutil.which("dbt")} "$@" && exit\ntouch {tmp_path}/failed; kill {holder.pid}'
         program(tmp_path / "dbt", f"{once}; exit 1")

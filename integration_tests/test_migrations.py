@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tarfile
 from contextlib import contextmanager
-from itertools import chain, count
+from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -320,7 +320,6 @@ def test_a_migration_is_killed_between_statements_and_overtaken_by_another(old):
     """Each try starts over on what the one before left, and gets further."""
     sensor = old.ticks.sensor
     compiled = sensor.compiled()
-    steps = list(chain.from_iterable(compiled.plan.state.migrations[1:]))
     stride = 1 if old.project.warehouse.name == "duckdb" else 20  # the stand-in is slow
 
     with sensor.connect(compiled) as connection:
@@ -329,13 +328,13 @@ def test_a_migration_is_killed_between_statements_and_overtaken_by_another(old):
             with History(connection, compiled.plan).transaction() as found:
                 assert (found.format_version, found.tick) == (3, 2)
 
-        for number in [*range(1, len(steps) - 1, stride), len(steps) - 1]:
-            with before_statement(number, steps, die), pytest.raises(Killed):
-                migrate()
-            reached = 2 if number >= len(compiled.plan.state.migrations[1]) else 1
-            assert connection.query(f"select format_version from {state('ledger')}") == [
-                {"format_version": reached}
-            ]
+        for stored_format, steps in enumerate(compiled.plan.state.migrations[1:], start=1):
+            for number in [*range(1, len(steps) - 1, stride), len(steps) - 1]:
+                with before_statement(number, steps, die), pytest.raises(Killed):
+                    migrate()
+                assert connection.query(f"select format_version from {state('ledger')}") == [
+                    {"format_version": stored_format}
+                ]
         with before_statement(len(steps) // 2, steps, migrate):
             migrate()
 

@@ -12,8 +12,8 @@ import pytest
 from integration_tests.harness import NOW, dynamic_table_fresh, engine, fresh
 from integration_tests.harness.ticks import Ticks
 from shelflife.pipeline import sensor
+from shelflife.pipeline.history.store import History
 from shelflife.pipeline.triggers.firing import Launcher
-from shelflife.pipeline.warehouse.connection import Session
 from shelflife.shared.errors import ShelflifeError
 
 TABLES = ("left_", "right_", "empty_", "brittle", "lenient")
@@ -289,28 +289,32 @@ def test_a_cursor_of_format_1_runs_nothing_twice(project, bench, tick_with):
 
 
 def test_a_session_that_misses_anothers_commit_starts_nothing_twice(bench, monkeypatch):
-    query, answers, lag = Session.query, {}, {}
+    answers, lag = {"cursors": [], "ledger": []}, {}
 
-    def lagging(session, sql):
-        """Reads of a table in `lag` get an old answer, for as many reads as it says."""
-        table = next((name for name in ("ledger", "cursors") if f"__{name}" in sql.lower()), None)
-        if not (table and sql.startswith("select")):
-            return query(session, sql)
-        if lag.get(table):
-            lag[table] -= 1
-            return answers[table][1]
-        answers.setdefault(table, []).append(query(session, sql))
-        return answers[table][-1]
+    def lagging(name, read):
+        """While `lag` counts reads of this table, they get an old answer."""
 
-    monkeypatch.setattr(Session, "query", lagging)
+        def maybe_old(history, *arguments):
+            if arguments[:1] not in {(), ("cursors",)}:
+                return read(history, *arguments)
+            if lag.get(name):
+                lag[name] -= 1
+                return answers[name][1]
+            answers[name].append(read(history, *arguments))
+            return answers[name][-1]
+
+        return maybe_old
+
+    monkeypatch.setattr(History, "read", lagging("cursors", History.read))
+    monkeypatch.setattr(History, "_ledger", lagging("ledger", vars(History)["_ledger"]))
     bench.declare("refreshed", "left")
     assert bench.tick() == FIRED
     lag.update(cursors=2)
     assert (bench.tick(), lag, len(bench.keys)) == ([], {"cursors": 0}, 1)
 
-    last_tick = answers["ledger"][-1][0]["tick"]
+    last_tick = answers["ledger"][-1].tick
     lag.update(ledger=1)
-    assert (bench.tick(), answers["ledger"][-1][0]["tick"]) == ([], last_tick)
+    assert (bench.tick(), answers["ledger"][-1].tick) == ([], last_tick)
     assert bench.project.sql("select tick from shelflife__shop__ledger") == [
         {"tick": last_tick + 1}
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from itertools import count
 from threading import Event
 
 from ...shared.background import in_background
@@ -19,7 +20,7 @@ from .deciding import Situation
 from .result import Result
 from .review import consider
 
-_TRIES_TO_REPORT = 15
+_TRIES, _TRIES_WHEN_STOPPING = 15, 2  # to store an outcome
 
 
 class Launcher:
@@ -77,12 +78,12 @@ class Launcher:
             result = perform(action, key, selectors, project, self._stopping)
             self._log.write([self._event(claim.attempt, result, compiled)])
             # An outcome that is lost costs a second run, so it waits out a busy warehouse.
-            for tries_left in reversed(range(_TRIES_TO_REPORT)):
+            for tries in count(1):
                 try:
                     self._finish(trigger, claim, result, compiled)
                     break
                 except ShelflifeError:
-                    if not tries_left or self._stopping.wait(1):
+                    if tries >= (_TRIES_WHEN_STOPPING if self._stopping.wait(1) else _TRIES):
                         raise
         finally:
             self._acting.discard(trigger.name)

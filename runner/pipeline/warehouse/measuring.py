@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ...shared.background import in_parallel
+from ...shared.background import in_background, in_parallel
 from ..planning.plan import UNION, Plan, Probe
 from ..verdicts import Verdict
 from .blame import with_blame
@@ -55,7 +55,7 @@ def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -
         for batch in _batches(plan, verdicts):
             prober = Prober(connection, plan, known_failing)
             readings = prober.read(batch)
-            connection.driver.forget_tables()
+            in_background(connection.driver.forget_tables).result()  # DuckDB would swallow Ctrl-C
             verdicts += _judge(connection, plan, readings)
             failing |= prober.failing
     except QueryError as error:
