@@ -170,8 +170,8 @@ def test_a_limit_that_no_schedule_could_keep_starts_no_loop(new_project):
 @pytest.mark.wider
 def test_a_run_that_builds_and_then_fails_backs_off_and_one_that_cannot_help_rests(new_project):
     runner = Runner(Shop(project := new_project()))
-    warns = fresh("stuck", warn_after="4h", column_name="ts")
-    project.model("stuck", select_from("unchecked.rows"), warns)
+    warns = {"freshness": {"warn_after": {"count": 4, "period": "hour"}}, "loaded_at_field": "ts"}
+    project.model("stuck", select_from("unchecked.rows"), config=warns)
     project.table("unchecked.rows", "ts timestamp", [runner.shop.now])
     project.source("unchecked", rows=[])
     runner.shop.start_afresh()

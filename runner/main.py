@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from .commands.check import check
+from .commands.coverage import coverage
 from .commands.demo import demo
 from .commands.explain import explain
 from .commands.prune import prune
@@ -64,6 +65,7 @@ class Commands(click.Group):
         validate,
         test_alert,
         explain,
+        coverage,
         suggest,
         report,
         demo,

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import Struct
+
 from ...shared.errors import ShelflifeError, did_you_mean
 from ...shared.grouping import grouped
 from .checks import Check, ClockWords
@@ -15,16 +17,14 @@ from .slots import fill, fill_in_batches
 UNION = "\nunion all "
 
 
-@dataclass(frozen=True, slots=True)
-class Probe:
+class Probe(Struct, frozen=True):
     checks: tuple[str, ...]
     shape: int  # its place in the plan's shapes
     sql: str  # to be run through `Plan.union`
     inputs: tuple[str, ...] | None  # the checks whose verdicts go in its slot, if it has one
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(Struct, frozen=True):
     """What probes have in common. In each select, a union of them goes in place of <probes>."""
 
     columns: tuple[str, ...]
@@ -32,8 +32,7 @@ class Shape:
     padded: str  # the same, with the columns of every other shape too
 
 
-@dataclass(frozen=True)
-class Blame:
+class Blame(Struct, frozen=True):
     """The selects that find causes and next steps. Two are none where no model is checked."""
 
     last_builds: str | None
@@ -42,23 +41,20 @@ class Blame:
     ages: str | None
 
 
-@dataclass(frozen=True)
-class Abilities:
+class Abilities(Struct, frozen=True):
     """What the runner needs of those in macros/warehouses/."""
 
     probe_batch_bytes: int
     bills_time_awake: bool
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     relation: str
     insert: str  # with a <source> of all its columns
     rows: str  # such a source, with a slot for the rows
 
 
-@dataclass(frozen=True)
-class State:
+class State(Struct, frozen=True):
     schema: str
     migrations: list[list[str]]  # the statements that lead to format 1, to format 2, and so on
     create_schema: str

@@ -1,10 +1,9 @@
 """The part of the plan that the macro `shelflife.rebuild_plan` writes."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class RebuildPlan:
+class RebuildPlan(Struct, frozen=True):
     selectors: dict[str, str]  # by id, where a model's name would select others too
     timeless: frozenset[str]  # the sources that opt out
     replaced: frozenset[str]  # the tables whose build drops the views over them

@@ -87,6 +87,10 @@ class Connection:
         """A select outside any transaction, from any thread."""
         return self.session(lasting=False).query(sql)
 
+    def free_memory(self) -> None:
+        """Call it while no statement runs."""
+        in_background(self.driver.free_memory).result()  # in this thread, DuckDB would eat a Ctrl-C
+
 
 @contextmanager
 def connect(

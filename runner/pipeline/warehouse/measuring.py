@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ...shared.background import in_background, in_parallel
+from msgspec.structs import replace
+
+from ...shared.background import in_parallel
 from ..planning.plan import UNION, Plan, Probe
 from ..verdicts import Verdict
 from .blame import with_blame
@@ -55,7 +57,6 @@ def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -
         for batch in _batches(plan, verdicts):
             prober = Prober(connection, plan, known_failing)
             readings = prober.read(batch)
-            in_background(connection.driver.forget_tables).result()  # DuckDB would swallow Ctrl-C
             verdicts += _judge(connection, plan, readings)
             failing |= prober.failing
     except QueryError as error:
@@ -68,6 +69,7 @@ def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -
         verdicts = verdicts if interruption else with_blame(connection, plan, verdicts)
     except QueryError as error:
         interruption, lost_history = str(error), not isinstance(error, QueryTimeoutError)
+    connection.free_memory()
     selected = [verdict for verdict in verdicts if verdict.check.is_selected]
     return ProbeResults(selected, failing, interruption, lost_history)
 

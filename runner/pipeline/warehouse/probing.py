@@ -10,6 +10,7 @@ from .connection import Connection, Row
 from .halving import query_in_halves
 
 _PROBES_PER_UNION = 250
+_UNIONS_IN_MEMORY = 32
 
 
 class Prober:
@@ -31,7 +32,11 @@ class Prober:
         sound = [probe for probe in probes if probe.checks[0] not in self._known_failing]
         alone = [[probe] for probe in probes if probe.checks[0] in self._known_failing]
         # Those that failed before go apart, so that if they hang they use up nobody else's time.
-        parts = in_parallel(self._read, [*([it] for it in self._unions(sound)), alone], threads)
+        work, parts = [*([it] for it in self._unions(sound)), alone], list[list[Row]]()
+        for start in range(0, len(work), _UNIONS_IN_MEMORY):
+            parts += in_parallel(self._read, work[start : start + _UNIONS_IN_MEMORY], threads)
+            if len(work) > _UNIONS_IN_MEMORY:
+                self._connection.free_memory()
         readings = [
             {name: value for name, value in row.items() if value is not None}
             for part in parts

@@ -41,7 +41,7 @@ class DuckDB(Driver):
 class DuckDBFile(DuckDB):
     """A local file, with DuckDB's own settings."""
 
-    def forget_tables(self) -> None:
+    def free_memory(self) -> None:
         """DuckDB keeps every block that it has read, until it meets its limit."""
         with suppress(import_duckdb().Error):
             self.handle.execute("set memory_limit = '8MB'")

@@ -43,7 +43,7 @@ class Driver(ABC):
         """A catalog that lists at least the tables of that database, or of the login's own."""
         return "information_schema.tables"
 
-    def forget_tables(self) -> None:  # noqa: B027
+    def free_memory(self) -> None:  # noqa: B027
         """Free what this process has cached of the tables, while no statement runs."""
 
     @abstractmethod
