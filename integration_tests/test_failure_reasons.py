@@ -51,6 +51,7 @@ def test_each_line_has_the_age_the_limit_and_the_cause(project):
 
 @pytest.mark.wider
 def test_a_build_says_it_of_the_table_as_just_built(project):
+    project.dbt("run")
     project.insert("raw.orders", ["2026-03-11 09:30"])
     assert said(project.dbt("build", "--select", "copy", check=False)) == [
         f"FAIL copy: Last updated 2h 30m ago, over the limit of 2h. {CHASE}"

@@ -196,9 +196,8 @@ def test_the_history_takes_any_text_and_reports_a_lost_transaction(project):
             suppress(QueryError),
         ):
             history.select("select 1 / 0")
-        stored = history.select(
-            "select group_key from analytics.shelflife__shop__groups where check_id = 'odd'"
-        )
+        groups = history.plan.state.tables["groups"].relation
+        stored = history.select(f"select group_key from {groups} where check_id = 'odd'")
     assert stored == [{"group_key": "\ufffd\ufffd \\u0000 %s"}]
 
 

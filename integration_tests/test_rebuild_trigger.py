@@ -104,7 +104,7 @@ def test_a_failing_model_backs_off_and_holds_back_only_what_is_behind_it(runner)
         assert runner.tick(minutes=1) == []
         assert runner.tick(minutes=1) == ORDERS_PATH
         assert runner.tick(minutes=3) == []
-        assert "int_orders" in listener.received["/"][0]["message"]
+        assert ["int_orders" in it["message"] for it in listener.received["/"]] == [False, True]
 
         runner.shop.project.write("broken.txt", "")
         assert runner.tick(minutes=1) == ORDERS_PATH

@@ -140,5 +140,5 @@ def test_a_wrong_file_is_left_alone(project):
     assert (run.code, "name one that ends in .json" in run.stderr) == (2, True)
     run = project.shelflife("check", "--write-sources", declared / "sources.json")
     assert (run.code, len(run.events("freshness_tick"))) == (3, 1)
-    assert run.stderr.endswith("raw.yml/sources.json: Not a directory.\n")
+    assert run.stderr.endswith("raw.yml/sources.json: File exists.\n")
     assert declared.read_bytes() == before

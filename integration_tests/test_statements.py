@@ -1,5 +1,6 @@
 """What a steady tick asks of the warehouse. On Snowflake each statement is a billed round trip."""
 
+import re
 from unittest.mock import patch
 
 import pytest
@@ -45,14 +46,18 @@ def ticks(new_project, warehouse):
 
 
 def next_tick(ticks):
-    """Its violations, its statements, and how many of those read information_schema."""
+    """Its violations, its statements, and how many of those read the catalog."""
     with patch.object(Session, "query", autospec=True, side_effect=Session.query) as query:
         run = ticks.after(minutes=1)
     assert (run.events("freshness_error"), run.events("freshness_tick")[0]["checks"]) == ([], 8)
     # A running clock is not marked as simulated.
     sent = [sql for (_, sql), _ in query.call_args_list if "set simulated_until" not in sql]
     violations = [line["check"] for line in run.events("freshness_violation")]
-    return violations, len(sent), sum("information_schema" in sql for sql in sent)
+    return (
+        violations,
+        len(sent),
+        sum(bool(re.search("information_schema|pg_class", sql)) for sql in sent),
+    )
 
 
 @pytest.mark.wider
