@@ -43,9 +43,10 @@ class DuckDBFile(DuckDB):
 
     def free_memory(self) -> None:
         """DuckDB keeps every block that it has read, until it meets its limit."""
+        (usual,) = self.handle.execute("select current_setting('memory_limit')").fetchone()
         with suppress(import_duckdb().Error):
             self.handle.execute("set memory_limit = '8MB'")
-        self.handle.execute("reset memory_limit")
+        self.handle.execute(f"set memory_limit = '{usual}'")  # on 1.5, `reset` does not raise it
 
 
 def open_driver(login: Login) -> DuckDB:
