@@ -10,6 +10,7 @@ from integration_tests.harness.lineage import on_ts, reading
 pytestmark = pytest.mark.core
 
 RECENT, OLD = "2026-03-11 11:30", "2026-03-11 09:00"
+NO_DOCS = pytest.mark.v1("v2 does not compile for its docs")
 PASSING = [f"recent_{n}" for n in range(20)]
 OUTCOMES = dict.fromkeys([*PASSING, "copy", "built", "mart"], "pass") | {
     "stale": "fail",
@@ -62,7 +63,7 @@ def test_only_the_tests_that_do_not_pass_read_their_table_again(project):
 
 
 @pytest.mark.parametrize(
-    "command", ["compile", pytest.param("docs generate", marks=pytest.mark.wider)]
+    "command", ["compile", pytest.param("docs generate", marks=[pytest.mark.wider, NO_DOCS])]
 )
 def test_compiling_asks_about_all_the_tables_at_once(project, command):
     run, reads = reads_of_orders(project, *command.split())

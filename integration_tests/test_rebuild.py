@@ -113,8 +113,10 @@ def test_every_clock_gets_what_it_needs(new_project, warehouse):
     project.model("under_view", select_from("raw.visits"))
     project.model("a_view", select_from("under_view"), fresh("a_view", "2h"), config=view)
     project.model("under_board", select_from("raw.visits"))
-    project.model("in_folder/member", select_from("raw.visits"))
-    folder = {"in_folder": {"+meta": {"shelflife": {"max_staleness": "2h"}}}}
+    project.write("models/in_folder/member.sql", select_from("raw.visits"))
+    folder = {
+        "in_folder": {"+materialized": "table", "+meta": {"shelflife": {"max_staleness": "2h"}}}
+    }
     project.configure({"models": {"shop": folder}})
     board = {
         "name": "board",

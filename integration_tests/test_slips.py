@@ -66,6 +66,22 @@ def test_the_other_checks_are_judged(verdicts):
     assert len(verdicts.view) == 20
 
 
+@pytest.mark.usefixtures("verdicts")
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("status --all", 1),
+        ("report", 1),
+        (f"explain {next(iter(BY_META))}", 1),
+        ("explain left_behind", 1),
+        ("rebuild --dry-run --behind", 0),
+    ],
+)
+def test_every_command_shows_a_check_that_has_no_limit(project, command, code):
+    run = project.shelflife(*command.split())
+    assert (run.code, "Error" in run.stderr) == (code, False), run.stderr
+
+
 def test_a_test_replaces_no_limit_on_another_value(verdicts):
     for check_id in ("model.shop.both:column:t", "source.shop.raw.events:column:t"):
         verdicts.assert_check(check_id, fails("too_old", 3 * HOUR), has_test=False)

@@ -57,6 +57,7 @@ def results(document):
     return {it["unique_id"].removeprefix("source.shop.raw."): it for it in document["results"]}
 
 
+@pytest.mark.v1("v2 has a spelling of its own")
 def test_each_checked_source_has_its_worst_status_and_its_newest_time(results):
     assert {name: (it["status"], it.get("max_loaded_at")) for name, it in results.items()} == {
         "absent": ("runtime error", None),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from integration_tests.harness import NOW, ROOT
+from integration_tests.harness import NOW
 
 pytestmark = [pytest.mark.core, pytest.mark.wider]
 
@@ -68,7 +68,10 @@ def project(new_project):
     project.table("lake.events", "_dlt_load_id text", ["1"])
     for name, text in FILES.items():
         project.write(name, text)
-    project.write("packages.yml", {"packages": [{"local": str(ROOT)}, {"local": "../theirs"}]})
+    project.write(
+        "packages.yml",
+        {"packages": [{"local": f"dbt_packages/{name}"} for name in ("shelflife", "theirs")]},
+    )
     for name in MODELS:
         project.write(f"models/{name}.sql", "select id from {{ source('raw', 'orders') }}")
     project.configure({"models": {"shop": {"+materialized": "table"}}})

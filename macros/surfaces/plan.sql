@@ -60,6 +60,7 @@
 
     {% do shelflife.print_for_runner({
         "project": project_name,
+        "dbt_version": dbt_version,
         "checks": project.checks,
         "implied_checks": followed.implied,
         "clocks": shelflife.clocks(),

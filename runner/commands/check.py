@@ -55,8 +55,8 @@ def _tick_into(sources_file: Path, ticker: Ticker) -> ExitCode:
         sources_file.resolve().unlink()
     code = ticker.tick()
     try:
-        if ticker.last:
-            write_sources(sources_file, ticker.last.verdicts)
+        if last := ticker.last:
+            write_sources(sources_file, last.verdicts, last.compiled.plan.dbt_version)
     except OSError as error:
         say(f"Error: Cannot write {sources_file}: {error.strerror}.")
         return ExitCode.CANNOT_ACT

@@ -10,6 +10,7 @@ import click
 from ...shared.console import printable, wrapped
 from ...shared.durations import in_words
 from ..alerts.causes import causes_in_words, causes_of
+from ..planning.checks import Check
 from ..verdicts import Subject, Verdict, worst_first
 from .events import timestamp
 from .fit import Fit
@@ -78,23 +79,25 @@ def _cells(verdict: Verdict, is_silenced: bool) -> tuple[str, ...]:
     age = "-" if verdict.staleness_seconds is None else in_words(verdict.staleness_seconds)
     if verdict.working_seconds is not None:
         age += f" ({in_words(verdict.working_seconds)} working)"
-    limit = check.max_staleness_seconds
-    if limit is not None:
-        promise = in_words(limit)
-    else:
-        promise = (
-            check.rules.get("schedule") or f"{in_words(check.rules['warn_after_seconds'])} (warn)"
-        )
     reasons = [(verdict.reason or "").replace("_", " "), "silenced" * is_silenced]
     mark, colour = MARKS[verdict.status]
     return (
         click.style(f"{mark} {verdict.status}", fg=colour),
         printable(check.title + verdict.name.removeprefix(check.check_name)),
         age,
-        promise,
+        _promise(check),
         "" if left is None else in_words(left),
         ", ".join(filter(None, reasons)),
     )
+
+
+def _promise(check: Check) -> str:
+    """A check that could not be read has none."""
+    if check.max_staleness_seconds is not None:
+        return in_words(check.max_staleness_seconds)
+    warn_after = check.rules.get("warn_after_seconds")
+    warning = "-" if warn_after is None else f"{in_words(warn_after)} (warn)"
+    return check.rules.get("schedule") or warning
 
 
 def _remarks(verdict: Verdict) -> list[str]:

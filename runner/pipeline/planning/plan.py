@@ -72,6 +72,7 @@ class State(Struct, frozen=True):
 @dataclass(frozen=True)
 class Plan(Lineage):
     project: str
+    dbt_version: str
     checks: list[Check]
     implied_checks: list[Check]  # no user's: measured for the lineage clock alone
     clocks: dict[str, ClockWords]
