@@ -7,10 +7,11 @@ import compileall
 import os
 import sys
 
+from integration_tests.harness.telemetry import NO_TELEMETRY
+
 from . import commands, package, peers, standin, ticks
 from .projects import ROOT
 from .simulated import fortnight, looks, real_day
-from .timing import NO_TELEMETRY
 
 SECTIONS = {
     section.__name__: section

@@ -9,13 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-NO_TELEMETRY = {
-    "DO_NOT_TRACK": "1",
-    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
-    "RUNTIME__DLTHUB_TELEMETRY": "false",
-    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
-}
-
 Clock = Callable[[], float]
 
 

@@ -8,15 +8,9 @@ from pathlib import Path
 import pytest
 
 from integration_tests.harness import Project, dbt_server, engine, postgres_server
+from integration_tests.harness.telemetry import NO_TELEMETRY
+from integration_tests.harness.verdicts import Verdicts
 from integration_tests.harness.warehouses import DuckDB, Postgres, Snowflake, account_login
-
-NO_TELEMETRY = {
-    "DO_NOT_TRACK": "1",
-    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
-    "RUNTIME__DLTHUB_TELEMETRY": "false",
-    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
-    "DBT_DISABLE_VERSION_CHECK": "1",
-}
 
 
 def pytest_addoption(parser):
@@ -125,3 +119,9 @@ def new_project(request, tmp_path_factory, programs):  # noqa: ARG001
         return Project(folder, database)
 
     return make
+
+
+@pytest.fixture(scope="module")
+def verdicts(project):
+    """What `dbt test`, the view and the runner each say of the module's `project`."""
+    return Verdicts.of(project)

@@ -184,11 +184,6 @@ def project(new_project, warehouse):
     return project
 
 
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
-
-
 def checks_on(verdicts, asset_id):
     return [check for check, rows in verdicts.view.items() if rows[None]["asset_id"] == asset_id]
 

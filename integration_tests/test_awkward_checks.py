@@ -69,11 +69,6 @@ def project(new_project, warehouse):
     return project
 
 
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
-
-
 @pytest.mark.core
 @pytest.mark.parametrize("name", EXPECTED)
 def test_verdict(verdicts, name):

@@ -25,7 +25,6 @@ from integration_tests.harness.verdicts import (
     HOUR,
     MINUTE,
     Containing,
-    Verdicts,
     errors,
     fails,
     passes,
@@ -415,11 +414,6 @@ def project(request, new_project, warehouse):
     by_id = dlt_fresh("grouped", "6h", column_name="t", group_by="id", expected_groups=[2])
     project.source("grouped", {"schema": "healthy"}, events=[by_id])
     return project
-
-
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
 
 
 @pytest.mark.parametrize("name", CHECKS)

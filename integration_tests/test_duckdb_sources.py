@@ -8,7 +8,6 @@ from integration_tests.harness.verdicts import (
     DAY,
     HOUR,
     Containing,
-    Verdicts,
     by_check,
     errors,
     fails,
@@ -87,11 +86,6 @@ def project(new_project):
     project.model("near", over_far, *check("view_on_attached"), config={"materialized": "view"})
     project.model("copied", "select * from {{ source('sheets', 'sheet') }}")
     return project
-
-
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
 
 
 @pytest.mark.parametrize("name", EXPECTED)

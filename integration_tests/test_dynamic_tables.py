@@ -152,11 +152,6 @@ def project(request, new_project, warehouse):
     return project
 
 
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
-
-
 @pytest.mark.core
 @pytest.mark.parametrize("name", SOURCES)
 def test_state(verdicts, name):

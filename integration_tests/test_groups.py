@@ -123,11 +123,6 @@ def project(new_project, warehouse):
     return project
 
 
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_verdicts(verdicts, name):
     verdicts.assert_groups(name, CASES[name][2])

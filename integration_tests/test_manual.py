@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from textwrap import dedent
 
 import pytest
 import yaml
@@ -32,6 +33,24 @@ def test_links_lead_somewhere_and_the_readme_links_every_page():
     assert [link for link in links if not link.exists()] == []
     readme = PAGES["README.md"].read_text("utf-8")
     assert [name for name in PAGES if f"(docs/{name})" not in readme] == ["README.md"]
+
+
+def test_links_to_sections_lead_to_headings():
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
+        return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+    assert [
+        (path.name, page, anchor)
+        for path in (*PAGES.values(), ROOT / "CHANGELOG.md")
+        for page, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", path.read_text("utf-8"))
+        if anchor not in anchors(path.parent / page if page else path)
+    ] == []
+
+
+def test_the_rebuilding_example_is_read(tmp_path):
+    (tmp_path / "shelflife.yml").write_text(dedent(blocks("rebuilding.md", "yaml")[0]))
+    assert [(t.when, t.action) for t in read_settings(tmp_path).triggers] == [("due", "dbt")]
 
 
 def test_every_reason_of_the_verdict_has_its_remedy():

@@ -13,7 +13,7 @@ from integration_tests.harness import ROOT, dlt_fresh, fresh
 from integration_tests.harness.lineage import MOVING_CLOCK, ago, assert_view, reading, run_at
 from integration_tests.harness.loads import PostgresDataset, loader_clock
 from integration_tests.harness.ticks import Ticks
-from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, fails, passes
+from integration_tests.harness.verdicts import DAY, HOUR, errors, fails, passes
 from integration_tests.harness.warehouses import SETUP_LOCK
 from shelflife.pipeline.history import recording
 from shelflife.pipeline.warehouse.connection import QueryError
@@ -82,11 +82,6 @@ EXPECTED = {
     "unfilled": errors("query_failed", "has not been populated"),
 }
 USUAL = {name: verdict["reason"] or "pass" for name, verdict in EXPECTED.items()}
-
-
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import (
     DAY,
     HOUR,
-    Verdicts,
     by_check,
     errors,
     fails,
@@ -77,11 +76,6 @@ def project(new_project, standin, tmp_path_factory):
     conditions.secondary_only = {"RAW.LENT"}
     conditions.refused = r"create or replace view .*from \S*raw\.cursed"
     return project
-
-
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
 
 
 def test_a_crowded_schema_is_listed_by_name(verdicts):

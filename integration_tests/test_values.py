@@ -13,7 +13,6 @@ from integration_tests.harness.verdicts import (
     DAY,
     HOUR,
     MINUTE,
-    Verdicts,
     by_check,
     errors,
     fails,
@@ -363,11 +362,6 @@ def project(new_project, warehouse):
         tests[name] = [fresh(name, **arguments)]
     project.source("raw", **tests)
     return project
-
-
-@pytest.fixture(scope="module")
-def verdicts(project):
-    return Verdicts.of(project)
 
 
 @pytest.mark.parametrize("name", CASES)
