@@ -209,7 +209,7 @@ def assert_verdicts(project, plan):
         rows = [
             rules | {"check_id": str(n), "clock": "column"} for n, (rules, _) in enumerate(cases)
         ]
-        judged = [row for sql in plan.statements(template, rows) for row in project.sql(sql)]
+        judged = [row for sql in plan.judging(template, rows) for row in project.sql(sql)]
         assert len(judged) == len(cases)
         for row in judged:
             rules, expected = cases[int(row["check_id"])]

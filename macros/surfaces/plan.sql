@@ -27,10 +27,7 @@
     {% endfor %}
     {% for together in mixes.values() %}
         {% set features = shelflife.features(together) %}
-        {% set rules = shelflife.columns("rules", features) %}
-        {% set subjects = shelflife.rows_from_json(
-            slots.rows, dict(rules, **shelflife.columns("readings", features))
-        ) %}
+        {% set subjects = shelflife.sent_subjects(features, slots) %}
         {% set name = features | join(" ") %}
         {% set findings = shelflife.columns("findings", features) | join(", ") %}
         {% do verdicts.update({name: shelflife.tidy(
@@ -110,6 +107,20 @@
             "remark": shelflife.environment().get("remark"),
         },
     }) %}
+{% endmacro %}
+
+
+{# Rules beside their readings, as the runner sends them. Each list of holidays comes once, by its number. #}
+{% macro sent_subjects(features, slots) %}
+    {% set columns = dict(shelflife.columns("rules", features), **shelflife.columns("readings", features)) %}
+    {% if "calendar" not in features %} {{ return(shelflife.rows_from_json(slots.rows, columns)) }} {% endif %}
+
+    {% set lists = {"list_number": "bigint", "calendar_holidays": columns.pop("calendar_holidays")} %}
+    {{ return(
+        "select sent.*, calendar_holidays"
+        ~ " from (" ~ shelflife.rows_from_json(slots.rows, dict(columns, holiday_list="bigint")) ~ ") as sent"
+        ~ " left join (" ~ shelflife.rows_from_json(slots.shared, lists) ~ ") as lists on holiday_list = list_number"
+    ) }}
 {% endmacro %}
 
 

@@ -141,3 +141,12 @@ class Plan(Lineage):
         return fill_in_batches(
             fill(template, self.slots["shared"], shared), self.slots["rows"], rows
         )
+
+    def judging(self, template: str, subjects: list[dict[str, object]]) -> Iterator[str]:
+        """A judge over rules and readings. Their holidays, which are long, move to `shared`."""
+        lists: dict[object, int] = {}
+        for subject in subjects:
+            if (holidays := subject.pop("calendar_holidays", None)) is not None:
+                subject["holiday_list"] = lists.setdefault(holidays, len(lists))
+        shared = ({"list_number": n, "calendar_holidays": days} for days, n in lists.items())
+        return self.statements(template, subjects, shared)

@@ -108,7 +108,7 @@ def _judge(connection: Connection, plan: Plan, readings: list[Row]) -> list[Verd
     statements = (
         statement
         for judge, subjects in by_judge.items()
-        for statement in plan.statements(plan.judges[judge], subjects)
+        for statement in plan.judging(plan.judges[judge], subjects)
     )
 
     verdicts = []
