@@ -3,7 +3,8 @@
     A slip stops `dbt parse`. In any other command it makes this one check an error.
 #}
 {% macro generic_test(test, tested, arguments) %}
-    {% if execute %} {{ return(shelflife.test_check(tested)) }} {% endif %}
+    {# Called by key: dbt would otherwise load all the macros behind it for each test that it parses. #}
+    {% if execute %} {{ return(shelflife["test_check"](tested)) }} {% endif %}
 
     {# Early releases of dbt 1.10 pass `arguments:` on as it stands. #}
     {% do arguments.update(arguments.pop("arguments", {})) %}

@@ -78,13 +78,13 @@
 {% endmacro %}
 
 
-{# Their checks, but for those that only their own test can measure, or tell from a namesake. #}
+{# Their checks, but for those that only their own test can measure or refuse. #}
 {% macro checks_of_tests(tests) %}
-    {% set by_id = {} %}
+    {% set checks = [] %}
     {% for test in tests %}
-        {% set check = shelflife.check_of_test(test) %}
-        {% set is_apart = check["check_id"] in by_id or "refusal" in check or shelflife.plugin_note(check) %}
-        {% do by_id.update({check["check_id"]: none if is_apart else check}) %}
+        {% for check in shelflife.checks_of(shelflife.tested_asset_id(test)) if check["test_id"] == test["unique_id"] %}
+            {% do checks.append(dict(check)) if not ("refusal" in check or shelflife.plugin_note(check)) %}
+        {% endfor %}
     {% endfor %}
-    {{ return(by_id.values() | select | list) }}
+    {{ return(checks) }}
 {% endmacro %}
