@@ -113,7 +113,9 @@
 {# Rules beside their readings, as the runner sends them. Each list of holidays comes once, by its number. #}
 {% macro sent_subjects(features, slots) %}
     {% set columns = dict(shelflife.columns("rules", features), **shelflife.columns("readings", features)) %}
-    {% if "calendar" not in features %} {{ return(shelflife.rows_from_json(slots.rows, columns)) }} {% endif %}
+    {% if "calendar" not in features %}
+        {{ return(shelflife.rows_from_json(slots.rows, columns)) }}
+    {% endif %}
 
     {% set lists = {"list_number": "bigint", "calendar_holidays": columns.pop("calendar_holidays")} %}
     {{ return(
