@@ -3,13 +3,24 @@
 import os
 import statistics
 import subprocess
-import tempfile
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 Clock = Callable[[], float]
+
+# A child's peak memory starts at its parent's, so the parent is this small program.
+_STOPWATCH = """
+import os, sys, time
+started = time.perf_counter()
+one_stream = [(os.POSIX_SPAWN_DUP2, 1, 2)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=one_stream)
+_, status, usage = os.wait4(child, 0)
+seconds = time.perf_counter() - started
+print(seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -21,23 +32,18 @@ class Timing:
 
 def run(command: Sequence[str | Path], folder: Path, codes: Sequence[int] = (0, 1)) -> Timing:
     """One run. Its home is `folder`, so that no tool reads or writes the user's own settings."""
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        with subprocess.Popen(
-            command,
-            cwd=folder,
-            env=os.environ | {"HOME": str(folder)},
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read().decode()
-    if process.returncode not in codes:
-        raise SystemExit(f"{command} exited with {process.returncode}:\n{text[-3000:]}")
-    return Timing(seconds, usage.ru_maxrss / 1024, text)
+    finished = subprocess.run(
+        [sys.executable, "-ISc", _STOPWATCH, *command],
+        cwd=folder,
+        env=os.environ | {"HOME": str(folder)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    seconds, kilobytes, code = finished.stderr.split()
+    if int(code) not in codes:
+        raise SystemExit(f"{command} exited with {code}:\n{finished.stdout[-3000:]}")
+    return Timing(float(seconds), int(kilobytes) / 1024, finished.stdout)
 
 
 def median(once: Callable[[], Timing], runs: int = 5) -> Timing:
