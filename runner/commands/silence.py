@@ -33,7 +33,7 @@ def silence(
     lift: bool,
     format_: str,
 ) -> None:
-    """Mute the alerts of an asset, a check or a selection, and of all that is stale because of it.
+    """Mute the alerts of an asset, a check or a selection, and of what it makes stale.
 
     With neither --for nor --lift, list the silences in force.
     """

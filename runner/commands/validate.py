@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command(cls=DbtStyleCommand)
 @with_sensor
 def validate(sensor: Sensor) -> ExitCode:
-    """Hold shelflife.yml against the project, for CI. Needs none of its secrets; sends nothing."""
+    """Check shelflife.yml against the project, for CI. Needs no secret, and sends nothing."""
     from ..pipeline.config.reading import read_settings
     from ..pipeline.config.validation import fit_to_project
 

@@ -34,7 +34,7 @@ def _percent(given: str) -> float:
 )
 @format_option("table", json_gives="the share, and the rows of freshness_coverage")
 def coverage(sensor: Sensor, fail_under: float | None, format_: str) -> ExitCode:
-    """List the models, sources and snapshots with no check, those that most depends on first."""
+    """List the models, sources and snapshots with no check, by how much depends on them."""
     from .assets import read_coverage
 
     found = read_coverage(sensor)
