@@ -49,7 +49,7 @@
         {{ return(shelflife.no_outcomes("it passed when this run judged its checks together")) }}
     {% endif %}
 
-    {% set check = shelflife.check_of_test(model) %}
+    {% set check = shelflife.check_from_test(model, shelflife.tested_asset(model)) %}
     {% do check.update(relation=relation) if not (shelflife.goes_by_builds(check) or check.get("refusal")) %}
     {{ return(shelflife.test_checks([check])) }}
 {% endmacro %}
@@ -58,11 +58,6 @@
 {% macro tested_asset(test) %}
     {% set id = shelflife.tested_asset_id(test) %}
     {{ return((graph.sources if id.startswith("source.") else graph.nodes)[id]) }}
-{% endmacro %}
-
-
-{% macro check_of_test(test) %}
-    {{ return(shelflife.check_from_test(test, shelflife.tested_asset(test))) }}
 {% endmacro %}
 
 
