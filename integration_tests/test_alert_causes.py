@@ -4,11 +4,11 @@ raw.orders and raw.stores feed mart, which feeds summary. Only finance's checks 
 """
 
 import random
-from dataclasses import replace
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from shelflife.pipeline.alerts.digest import due, told
 from shelflife.pipeline.alerts.following import follow

@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import replace
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import chain
@@ -19,6 +18,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 from aiosmtpd.controller import Controller
+from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 
 from integration_tests.harness import Run, fresh

@@ -1,9 +1,10 @@
 """The pure part of rebuilding, on generated projects and simulated days."""
 
+import dataclasses
 import random
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.simulated import schedulers
 from benchmarks.simulated.estate import DAY, HOUR, MINUTE, Estate, Model, Source
@@ -123,7 +124,7 @@ def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_
 
 
 def run_for(hours, *models, tick_seconds=60):
-    world = world_of(*models, sources=[replace(FEED, limit=10 * MINUTE)], seed=1)
+    world = world_of(*models, sources=[dataclasses.replace(FEED, limit=10 * MINUTE)], seed=1)
     schedulers.when_due(world, START + hours * HOUR, tick_seconds)
     return world
 

@@ -4,12 +4,12 @@ import errno
 import os
 import subprocess
 from contextlib import chdir
-from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from integration_tests.harness import NOW, dynamic_table_fresh, fresh
 from integration_tests.harness.browser import CHROMIUM, chromium

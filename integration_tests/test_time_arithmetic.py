@@ -7,7 +7,6 @@ judged by the SQL that dbt compiled for the runner.
 import json
 import random
 from bisect import bisect_right
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import accumulate
@@ -16,6 +15,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 import pytest
 from cronsim import CronSim
+from msgspec.structs import replace
 
 from integration_tests.harness import fresh
 from integration_tests.harness.macros import load_macros

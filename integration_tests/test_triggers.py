@@ -3,11 +3,11 @@
 import json
 import sys
 import threading
-from dataclasses import replace
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from integration_tests.harness import NOW, dynamic_table_fresh, engine, fresh
 from integration_tests.harness.ticks import Ticks

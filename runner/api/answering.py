@@ -5,12 +5,13 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from ..pipeline.config.request import Request
 from ..pipeline.config.settings import Trigger, split_at_commas

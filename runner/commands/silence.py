@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import asdict
 
 from ..shared.console import printable, say
 from .options import DbtStyleCommand, Duration, format_option, with_sensor

@@ -1,10 +1,11 @@
 """Carry verdicts to the SQL that gives each exposure its status."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from math import inf
 from typing import Literal
+
+from msgspec import Struct
 
 from .alerts.causes import listed_causes
 from .planning.lineage import Exposure
@@ -28,8 +29,7 @@ _COLUMNS = (  # those of `shelflife.input_verdict_columns`
 )
 
 
-@dataclass(frozen=True)
-class ExposureStatus:
+class ExposureStatus(Struct, frozen=True):
     """A row of freshness_exposure_status."""
 
     exposure: Exposure

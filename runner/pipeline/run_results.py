@@ -2,11 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from ..shared.errors import ShelflifeError
 from .output import events
@@ -20,8 +21,7 @@ _MACRO_STACK = re.compile(r"> in macro|\n\(in ")
 _BUILD_OUTCOME = re.compile(r" folder_checks_(pass|warn|fail)\b")
 
 
-@dataclass(frozen=True)
-class FinishedTests:
+class FinishedTests(Struct, frozen=True):
     finished_at: datetime
     statuses: list[str]
     findings: list[events.Event]

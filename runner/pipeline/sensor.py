@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
 from .config.reading import read_settings
@@ -32,8 +32,7 @@ _NO_CHECK = (
 )
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Struct, frozen=True):
     """One measurement of every selected check, while the warehouse is still open."""
 
     compiled: Compiled
@@ -147,7 +146,7 @@ class Sensor:
         if self.set_clock is None:
             return compiled
         clock = replace(compiled.plan.clock, frozen_at=self.set_clock, is_simulated=True)
-        return msgspec.structs.replace(compiled, plan=replace(compiled.plan, clock=clock))
+        return replace(compiled, plan=replace(compiled.plan, clock=clock))
 
 
 def open_sensor(directory: Path, timeout: float, **dbt_options: Any) -> Sensor:  # noqa: ANN401

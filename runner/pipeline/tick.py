@@ -6,10 +6,12 @@ Alerts, triggers and metrics are imported where they are used, to keep start-up 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..shared.console import say
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
@@ -36,8 +38,7 @@ if TYPE_CHECKING:
     from .triggers.review import Review
 
 
-@dataclass(frozen=True)
-class DueActions:
+class DueActions(Struct, frozen=True):
     """What a tick has left to do once it has disconnected from the warehouse."""
 
     now: datetime
@@ -48,8 +49,7 @@ class DueActions:
     unusual_gap: timedelta | None = None  # since the tick before
 
 
-@dataclass(frozen=True)
-class FinishedTick:
+class FinishedTick(Struct, frozen=True):
     compiled: Compiled
     verdicts: list[Verdict]
     review: Review | None

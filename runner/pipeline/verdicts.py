@@ -1,9 +1,10 @@
 """A verdict as the SQL gave it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from .planning.checks import Check
 
@@ -15,8 +16,7 @@ Subject = tuple[str, str | None]
 """What all state is keyed on: a check's id and, if it has groups, one group's key."""
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """One check, or one group of it, at one moment. Times are UTC and carry no zone."""
 
     check: Check

@@ -28,7 +28,7 @@ _EMBEDDED = re.compile(
 _remembered: set[str] = set()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Secrets:
     values: frozenset[str]
 

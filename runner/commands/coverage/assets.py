@@ -1,10 +1,11 @@
 """Which assets have a check, as the macro `shelflife.coverage` prints it."""
 
 import json
-from dataclasses import asdict, dataclass
 from math import floor
 
 import click
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...pipeline.output.table import table_lines
 from ...pipeline.planning.cache import Cacheable, ReplyCache
@@ -15,8 +16,7 @@ from ...shared.errors import NothingSelectedError
 _HEADINGS = ("UNCHECKED", "TYPE", "DEPENDENT EXPOSURES", "DEPENDENT CHECKS")
 
 
-@dataclass(frozen=True)
-class Asset:
+class Asset(Struct, frozen=True):
     """A row of freshness_coverage."""
 
     asset_name: str
@@ -28,8 +28,7 @@ class Asset:
     asset_id: str
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     assets: list[Asset]
 
     @property

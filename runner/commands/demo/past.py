@@ -1,18 +1,17 @@
 """A simulated past for the example: the warehouse as it would have stood at earlier moments."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import duckdb
+from msgspec import Struct
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 LENGTH, STEP = 21 * DAY, 6 * HOUR
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """Something that runs regularly, but for its outages. Times count back from the present."""
 
     every: timedelta

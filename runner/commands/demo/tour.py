@@ -8,11 +8,11 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, closing, contextmanager
-from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
+from msgspec import field
 
 from ...pipeline.output.events import Event, EventLog
 from ...pipeline.output.status_table import status_table
@@ -155,8 +155,7 @@ def _installed(program: str) -> str:
     return shutil.which(program, path=sysconfig.get_path("scripts")) or program
 
 
-@dataclass(frozen=True)
-class _KeptLog(EventLog):
+class _KeptLog(EventLog, frozen=True):
     events: list[Event] = field(default_factory=list)
 
     def write(self, events: Iterable[Event]) -> None:

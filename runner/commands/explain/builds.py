@@ -1,16 +1,16 @@
 """The last builds of some assets and of all that they depend on, with the warehouse's ages."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from ...pipeline.sensor import Measurement
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(Struct, frozen=True):
     age: int | None  # of the last that succeeded, in seconds
     error: str | None  # dbt's, if the last attempt failed
-    held_ages: dict[str, int | None] = field(default_factory=dict)  # by the name of the input
+    held_ages: dict[str, int | None] = {}  # by the name of the input
 
 
 Builds = Mapping[str, Build]

@@ -1,9 +1,10 @@
 """What is known about one check or exposure. Times, ages and statuses all come from SQL."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from functools import cached_property
+
+from msgspec import Struct
 
 from ...pipeline.alerts.causes import causes_of, stands_for
 from ...pipeline.exposures import ExposureStatus, exposure_statuses
@@ -23,8 +24,7 @@ from .naming import meant_by
 INCIDENT_DAYS = 30
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True, dict=True):
     """A check has `groups`, an exposure has `exposure`, and an exposure with a limit has both."""
 
     asset_id: str
@@ -152,5 +152,5 @@ def investigate(sensor: Sensor, name: str) -> list[Case]:
 def _recent_incidents(history: ReadOnlyHistory, now: datetime) -> list[Incident]:
     since = now - timedelta(days=INCIDENT_DAYS)
     rows = history.select(filled(history.plan.history_queries["incidents_since"], since=since))
-    names = {field.name for field in fields(Incident)}
+    names = set(Incident.__struct_fields__)
     return [Incident(**{name: row[name] for name in names & row.keys()}) for row in rows]

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+
+from msgspec.structs import asdict
 
 from ...pipeline.exposures import ExposureStatus
 from ...pipeline.output.events import timestamp
@@ -39,7 +40,7 @@ def _explanation(case: Case) -> dict[str, object]:
 
 def _exposure(status: ExposureStatus) -> dict[str, object]:
     row = asdict(status)
-    about = row.pop("exposure")
+    about = asdict(row.pop("exposure"))
     about["owner"] = about.pop("exposure_owner")
     del about["parents"]
     return {**about, **row}

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...pipeline.alerts.causes import stands_for
 from ...pipeline.output.table import table_lines
@@ -19,8 +20,7 @@ _LONGEST_PATH = 16
 _MOST_PATHS = 3
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     asset: Asset
     verdict: Verdict | None  # its worst
     build: Build | None

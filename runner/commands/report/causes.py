@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from ...pipeline.alerts.causes import advice_for, causes_of, stands_for
 from ...pipeline.planning.plan import Plan
@@ -12,8 +13,7 @@ from .dashboards import Dashboard
 from .entries import Entry
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(Struct, frozen=True, dict=True):
     """An asset, a failed build or a dlt pipeline that is to blame, and all that it reaches."""
 
     name: str

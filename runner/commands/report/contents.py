@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
+
+from msgspec import Struct
 
 from ...pipeline.exposures import ExposureStatus
 from ...pipeline.planning.plan import Plan
@@ -18,8 +19,7 @@ from .past import DAYS, Day, Past
 from .paths import Paths
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True, dict=True):
     plan: Plan
     target: str
     verdicts: Sequence[Verdict]

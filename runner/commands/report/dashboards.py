@@ -1,15 +1,15 @@
 """An exposure as the page shows it: its status from the SQL, and the checks behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...pipeline.exposures import ExposureStatus
 from ...pipeline.planning.lineage import Exposure
 from .entries import Entry
 
 
-@dataclass(frozen=True, eq=False)
-class Dashboard:
+class Dashboard(Struct, frozen=True, eq=False):
     found: ExposureStatus
     entries: Sequence[Entry]  # worst first
 

@@ -1,9 +1,10 @@
 """A check as the page shows it: its verdicts now, beside its history."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
+
+from msgspec import Struct
 
 from ...pipeline.alerts.causes import causes_of
 from ...pipeline.planning.checks import Check
@@ -13,8 +14,7 @@ from .past import Day, PastIncident, Slot
 from .schedules import schedule_in_words
 
 
-@dataclass(frozen=True)
-class Attainment:
+class Attainment(Struct, frozen=True):
     met_seconds: int
     missed_seconds: int
 
@@ -30,8 +30,7 @@ class Attainment:
         return 1000 * self.met_seconds // observed if observed else None
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
+class Entry(Struct, frozen=True, eq=False, dict=True):
     """One check on the page. A check with groups shows its worst."""
 
     verdicts: Sequence[Verdict]  # worst first

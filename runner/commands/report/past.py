@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
 from datetime import date, datetime, timedelta
 from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.alerts.causes import listed_causes
 from ...pipeline.history.store import ReadOnlyHistory
@@ -19,8 +21,7 @@ _SLOT_WIDTHS = [timedelta(minutes=n) for n in (1, 5, 15, 30, 60, 120, 180, 360, 
 _INCIDENTS_PER_CHECK = 3
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """Time cut into equal slots, the last of which holds the present."""
 
     start: datetime
@@ -38,8 +39,7 @@ class Axis:
         return cls(start, width, (now - start) // width + 1)
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(Struct, frozen=True):
     """The worst that was seen of a check, in any of its groups, in one slot of the axis."""
 
     position: int
@@ -48,8 +48,7 @@ class Slot:
     max_age: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Day:
+class Day(Struct, frozen=True):
     """A row of freshness_attainment."""
 
     day: date
@@ -57,8 +56,7 @@ class Day:
     missed_seconds: int
 
 
-@dataclass(frozen=True, slots=True)
-class PastIncident:
+class PastIncident(Struct, frozen=True):
     group_key: str | None
     reason: str | None
     causes: list[str]
@@ -68,8 +66,7 @@ class PastIncident:
     out_of: int  # how many the check had in the period
 
 
-@dataclass(frozen=True)
-class Past:
+class Past(Struct, frozen=True):
     """Each mapping is by check id."""
 
     axis: Axis | None  # none if nothing was observed in the period
@@ -110,7 +107,7 @@ def read_past(history: ReadOnlyHistory, now: datetime) -> Past:
 
 
 def _by_check(kind: type[T], rows: Iterable[Row]) -> dict[str, list[T]]:
-    found, names = defaultdict(list), [field.name for field in fields(kind)]
+    found = defaultdict(list)
     for row in rows:
-        found[row["check_id"]].append(kind(*(row[name] for name in names)))
+        found[row["check_id"]].append(kind(*(row[name] for name in kind.__struct_fields__)))
     return dict(found)

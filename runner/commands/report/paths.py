@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
+
+from msgspec import Struct
 
 from ...pipeline.alerts.causes import is_pipeline
 from ...pipeline.planning.plan import Plan
@@ -18,8 +19,7 @@ _LONGEST_CHAIN = 5
 _START = ""
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     name: str
     following: Sequence["Step"]
     entry: Entry | None = None
@@ -37,15 +37,13 @@ class Step:
         return 1 + max((step.depth for step in self.following), default=0)
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(Struct, frozen=True):
     start: Step
     other_dashboards: Sequence[Dashboard]  # these two are reached, but not drawn
     other_entries: Sequence[Entry]
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(Struct, frozen=True, dict=True):
     plan: Plan
     entries: Sequence[Entry]  # worst first
     dashboards: Sequence[Dashboard]

@@ -1,12 +1,14 @@
 """From the updates that a table has had, the tightest limit that raises no false alarm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from math import ceil
 from statistics import median
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from .trials import Age
@@ -19,8 +21,7 @@ _ROUND_LIMITS = [minutes * MINUTE for minutes in (15, 30)] + [
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(Struct, frozen=True):
     """The newest time was `since`, until an update arrived at `until` and made it `moved_to`."""
 
     since: datetime
@@ -29,8 +30,7 @@ class Wait:
     age: Age  # that the data had reached by then
 
 
-@dataclass(frozen=True)
-class Trail:
+class Trail(Struct, frozen=True):
     """A table's recent updates of one kind, such as its loads or its builds. Times are UTC."""
 
     noun: str  # what the updates are called, as "load(s)"
@@ -57,8 +57,7 @@ class Trail:
         return f"{self.updates:,} {plural} in {_roughly(self.span)}{usually}"
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     seconds: int = PLACEHOLDER
     on_weekdays: bool = False
     is_placeholder: bool = True

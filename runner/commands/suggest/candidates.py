@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ...pipeline.planning.checks import Check
 from .catalog import Catalog, Table
@@ -15,8 +16,7 @@ _Datasets = dict[tuple[str, str], Table]  # dlt's table of loads, by database an
 _OUR_OWN = re.compile("shelflife__.*|freshness_.*|(dlt_load|dynamic_table)_freshness")
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     table: Table
     test: Test
     asset: Asset | None = None  # none if dbt does not know the table
@@ -48,8 +48,7 @@ class Candidate:
         return self.asset is not None and self.asset.materialized not in lazy
 
 
-@dataclass(frozen=True)
-class Omission:
+class Omission(Struct, frozen=True):
     label: str
     why: str
 

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.warehouse.connection import Connection, QueryError, Row
 from ...shared.errors import ShelflifeError
@@ -12,14 +14,12 @@ from ...shared.redaction import redact
 from .inventory import Inventory
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     name: str
     kind: str | None  # zoned, naive, date, number or text; none if it cannot hold a time
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     database: str
     schema: str
     name: str
@@ -39,11 +39,10 @@ class Table:
         return next((c for c in self.columns if c.name.lower() == name.lower()), None)
 
 
-@dataclass(frozen=True)
-class Catalog:
-    tables: dict[str, Table] = field(default_factory=dict)  # by the key that assets have
-    unlisted: dict[str, str] = field(default_factory=dict)  # what could not be listed, and why
-    unreadable: dict[str, str] = field(default_factory=dict)  # files, by key, and why
+class Catalog(Struct, frozen=True):
+    tables: dict[str, Table] = {}  # by the key that assets have
+    unlisted: dict[str, str] = {}  # what could not be listed, and why
+    unreadable: dict[str, str] = {}  # files, by key, and why
 
 
 def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from .candidates import Candidate
 from .catalog import Column
@@ -21,8 +22,7 @@ _NAMES_A_TIME = re.compile("(^|_)(at|ts|time|timestamp|date|datetime|epoch|synce
 _EARLIEST = datetime.fromisoformat("2000-01-01")  # a smaller epoch is a count or a duration
 
 
-@dataclass(frozen=True)
-class Newest:
+class Newest(Struct, frozen=True):
     """A column's newest value, as the verdict reads it."""
 
     at: datetime  # in UTC; for a date, the end of its day

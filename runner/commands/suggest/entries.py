@@ -1,8 +1,9 @@
 """Each proposal as dbt's YAML has it: which file, which entries in it, and the test."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
+
+from msgspec import Struct
 
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
@@ -19,8 +20,7 @@ class Placeholder(str):
     """A limit that is marked as one."""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """An item of the list under `key`, such as `{name: orders}` under `tables`."""
 
     key: str
@@ -28,8 +28,7 @@ class Entry:
     comments: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     label: str
     file: str | None  # from the project's folder; none for a table that dbt does not know
     is_described: bool  # whether the file has the asset's entry already
@@ -37,8 +36,7 @@ class Draft:
     is_placeholder: bool = False
 
 
-@dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Struct, frozen=True):
     drafts: Sequence[Draft]
     omissions: Sequence[Omission] = ()
     remarks: Sequence[str] = ()  # on the limits that are declared

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from statistics import median
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.history.store import ReadOnlyHistory
 from ...pipeline.planning.slots import STATEMENT_BYTES
@@ -36,8 +38,7 @@ _NOUNS = {
 _Trails = dict[tuple[object, str], Trail]  # by subject and kind
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     candidate: Candidate
     newest: Mapping[Column, Newest]  # of each shortlisted column that holds a time
     column: Column | None = None
@@ -47,7 +48,7 @@ class Evidence:
     deliveries: Trail | None = None  # those of them that moved the column on, and how far
     runs: Trail | None = None  # every load of its pipeline
     failure: str | None = None
-    lag: Age = Age(0, 0)  # noqa: RUF009 - it is frozen
+    lag: Age = Age(0, 0)
     """How old the column's newest row was at the last arrival, or is now if that is not known."""
 
     @property
@@ -60,8 +61,7 @@ class Evidence:
         return runs if is_replaced and runs and runs.updates > 1 else loads
 
 
-@dataclass(frozen=True)
-class TrackRecord:
+class TrackRecord(Struct, frozen=True):
     """What the runner has seen of a check."""
 
     trail: Trail

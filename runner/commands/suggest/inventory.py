@@ -1,14 +1,14 @@
 """The project and the SQL for its warehouse, as the macro `shelflife.inventory` prints them."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ...pipeline.planning.cache import Cacheable, ReplyCache
 from ...pipeline.sensor import Sensor
 
 
-@dataclass(frozen=True)
-class Asset:
+class Asset(Struct, frozen=True):
     id: str
     name: str
     source_name: str | None
@@ -33,15 +33,13 @@ class Asset:
         return ".".join(filter(None, [self.source_name, self.name, version]))
 
 
-@dataclass(frozen=True)
-class Database:
+class Database(Struct, frozen=True):
     name: str
     columns: str  # a select of every column in it
     dynamic_tables: str | None  # a select, where the warehouse has any
 
 
-@dataclass(frozen=True)
-class File:
+class File(Struct, frozen=True):
     """A source that wants a check, and that dbt-duckdb reads from a file or a function call."""
 
     relation: str
@@ -49,8 +47,7 @@ class File:
     error: str | None
 
 
-@dataclass(frozen=True)
-class Queries:
+class Queries(Struct, frozen=True):
     """SQL with blanks. macros/surfaces/suggest_queries.sql says what each selects."""
 
     newest: dict[str, str]  # these two are by the kind of column
@@ -67,8 +64,7 @@ class Queries:
     recoveries: str
 
 
-@dataclass(frozen=True)
-class Inventory:
+class Inventory(Struct, frozen=True):
     assets: list[Asset]
     selected: frozenset[str] | None
     databases: list[Database]  # the target's comes first

@@ -1,8 +1,10 @@
 """Fit the drafts on the lineage clock to what will be measured behind them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.planning.checks import Check
 from ...shared.durations import in_words
@@ -13,8 +15,7 @@ from .proposals import Proposal
 from .review import Promise, promises
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(Struct, frozen=True):
     """The ids of the assets whose age reaches a model."""
 
     measured: frozenset[str] = frozenset()

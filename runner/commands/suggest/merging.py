@@ -1,8 +1,9 @@
 """Find each draft's place among the entries of a YAML file, as dbt reads them. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from ...shared.grouping import grouped
 from .entries import TESTS, Draft, Entry

@@ -1,9 +1,11 @@
 """Turn the evidence on a table into a check, with the reasons for it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.planning.checks import Check
 from ...shared.durations import in_words
@@ -30,8 +32,7 @@ _LONGEST_LAG = 2 * DAY  # rows that arrive older than this may mean a stall, so 
 _LONGEST_BUILD = 15 * MINUTE  # from a model's current_timestamp to the record of its build
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     candidate: Candidate
     limit: Limit
     notes: tuple[str, ...]

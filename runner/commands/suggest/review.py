@@ -1,9 +1,10 @@
 """Declared limits that look wrong, given their inputs' limits or their own history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from ...pipeline.planning.checks import Check
 from ...shared.durations import in_words
@@ -12,8 +13,7 @@ from .evidence import TrackRecord
 from .inventory import Asset, Inventory
 
 
-@dataclass(frozen=True)
-class Promise:
+class Promise(Struct, frozen=True):
     asset_name: str
     seconds: int
     on_weekdays: bool

@@ -1,7 +1,8 @@
 """Drafts as one YAML document to print. Whatever is not a declaration is a comment."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ...shared.grouping import grouped
 from .candidates import Omission

@@ -1,9 +1,11 @@
 """Ask the verdict what a check that does not exist yet would find."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date, datetime
 from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...pipeline.planning.slots import fill_in_batches
 from ...pipeline.warehouse.connection import Connection
@@ -11,8 +13,7 @@ from ...pipeline.warehouse.connection import Connection
 K = TypeVar("K")
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """A reading, and the time at which to judge it."""
 
     judged_at: datetime
@@ -23,8 +24,7 @@ class Trial:
     calendar: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """The times are none if the reading held no time."""
 
     reason: str | None
@@ -33,8 +33,7 @@ class Finding:
     weekday_seconds: int | None  # none too if the trial named no calendar
 
 
-@dataclass(frozen=True, slots=True)
-class Age:
+class Age(Struct, frozen=True):
     """How old data is, without and with the calendar `weekdays`."""
 
     seconds: int
@@ -47,16 +46,14 @@ class Age:
 Stretch = tuple[datetime, datetime]
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Struct, frozen=True):
     connection: Connection
     sql: str  # from the macro `trial_verdicts`
 
     def findings(self, trials: Mapping[K, Trial]) -> dict[K, Finding]:
         keys = list(trials)
         rows = (
-            {name: value for name in Trial.__slots__ if (value := getattr(trial, name))}
-            | {"trial": n}
+            {name: value for name, value in asdict(trial).items() if value} | {"trial": n}
             for n, trial in enumerate(trials.values())
         )
         found = {}

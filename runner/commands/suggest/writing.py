@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from ...pipeline.planning.packages import read_packages
 from ...pipeline.planning.profile import renderer_for

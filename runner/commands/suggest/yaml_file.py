@@ -7,11 +7,12 @@ the parser only says where the new lines go, and every old line stays as it was.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
 import yaml
+from msgspec import Struct
+from msgspec.structs import replace
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
@@ -31,8 +32,7 @@ class UnsafeError(Exception):
     """Why a file must be left as it is."""
 
 
-@dataclass(frozen=True, eq=False)
-class Place:
+class Place(Struct, frozen=True, eq=False):
     """A mapping in the file: where it is written, and what dbt reads there."""
 
     node: MappingNode

@@ -2,10 +2,10 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from io import StringIO
 from sys import maxsize
 
+from msgspec import Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
@@ -20,8 +20,7 @@ Branch = Sequence[Entry]
 """Entries, each inside the one before."""
 
 
-@dataclass(frozen=True)
-class Indents:
+class Indents(Struct, frozen=True):
     mapping: int = 2  # from a key to the keys under it
     dash: int = 2  # from a key to the dashes of its list
     item: int = 4  # from a key to what follows those dashes

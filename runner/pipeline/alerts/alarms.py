@@ -4,9 +4,11 @@ A channel is told once when an alarm begins and once when it ends. The warehouse
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
@@ -23,16 +25,14 @@ from .message import Alert, Message, line
 _KEY = ("channel", "subject")
 
 
-@dataclass(frozen=True)
-class Alarm:
+class Alarm(Struct, frozen=True):
     subject: str  # its place in shelflife.yml
     message: Message
     all_clear: str  # the title of the message that ends it
     audience: Sequence[Channel]
 
 
-@dataclass(frozen=True)
-class _AlarmRow:
+class _AlarmRow(Struct, frozen=True):
     """Whether one channel has been told of one alarm."""
 
     channel: str
@@ -43,8 +43,7 @@ class _AlarmRow:
     claimed_until: datetime | None = None
 
 
-@dataclass(frozen=True)
-class AlarmOutbox:
+class AlarmOutbox(Struct, frozen=True):
     """What one tick has claimed the right to send."""
 
     page_prefix: str

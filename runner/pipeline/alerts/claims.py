@@ -5,11 +5,12 @@ make what was read current. Whoever writes anything of a channel therefore first
 on condition that it is still as it was read.
 """
 
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import uuid4
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.blanks import filled
 from ..config.settings import Channel
@@ -20,8 +21,7 @@ CLAIM_LASTS = timedelta(minutes=5)
 _MOST_MESSAGES = 10  # kept for a recipient who is not taking them
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     channel: str
     claimed_by: str | None = None
     expires_at: datetime | None = None

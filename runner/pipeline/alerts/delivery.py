@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass, field, replace
 from threading import Event
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.background import in_background
 from ...shared.durations import in_words
@@ -25,21 +27,19 @@ Failures = dict[str, str]
 """Why a delivery failed, by the channel's name."""
 
 
-@dataclass(eq=False)
-class Letter:
+class Letter(Struct, eq=False):
     """One message for people, or one event for a pager, and how far it has got."""
 
     message: Message
     page: str | None = None
-    heard_by: set[str] = field(default_factory=set)  # fingerprints of recipients
+    heard_by: set[str] = set()  # fingerprints of recipients
     refused_at: str | None = None  # the fingerprint of a URL from which a pager will not take it
 
     def is_due(self, channel: Channel) -> bool:
         return self.refused_at != fingerprint(channel.url.reveal())
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(Struct, frozen=True):
     is_told: bool  # some of the alert got through, so it must not be written again
     unsent: list[Letter]  # what is left of it, after what is left of earlier ones
     failure: str | None

@@ -5,8 +5,10 @@ Nothing here sends or stores.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..verdicts import SEVERITY, Subject, Verdict
 from .causes import causes_of
@@ -17,8 +19,7 @@ MOST_PAGES = 10  # more causes than this in one tick are one outage, and share a
 Verdicts = Mapping[Subject, Verdict]
 
 
-@dataclass(frozen=True)
-class Digest:
+class Digest(Struct, frozen=True):
     """What one message says, before it is put into words."""
 
     now: datetime

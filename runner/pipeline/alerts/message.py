@@ -1,7 +1,8 @@
 """What is sent, in plain text and for no service in particular."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ...shared.console import printable
 
@@ -10,15 +11,13 @@ _LONGEST_LINE = 500
 Tone = Literal["info", "success", "warning", "failure"]
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Struct, frozen=True):
     tone: Tone
     title: str
     bodies: tuple[str, ...]  # the fullest first; a service gets the first that fits
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(Struct, frozen=True):
     """One message for people, or events for a pager, where a success resolves its key's page."""
 
     message: Message

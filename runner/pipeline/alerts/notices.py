@@ -5,9 +5,10 @@ is down, or a runner that is killed, loses nothing. A check with two causes has 
 are grouped, paged and silenced separately.
 """
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
+
+from msgspec import Struct
 
 from ..verdicts import Status, Subject
 
@@ -17,8 +18,7 @@ Outcome = Literal["recovered", "removed", "rerouted", "measurable", "moved"]
 """`moved` means that the check is still in trouble, for other causes."""
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Struct, frozen=True):
     notice_id: str
     channel: str
     check_id: str

@@ -5,9 +5,10 @@ holds up its channels until the claim lapses.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import uuid4
+
+from msgspec import Struct
 
 from ...shared.console import say
 from ...shared.errors import ShelflifeError
@@ -27,8 +28,7 @@ from .silences import Muted, in_force
 from .wording import Writer
 
 
-@dataclass(frozen=True)
-class ChannelMail:
+class ChannelMail(Struct, frozen=True):
     """What one channel is due."""
 
     claim: Claim
@@ -39,8 +39,7 @@ class ChannelMail:
         return None if self.digest.is_empty else Writer(plan, self.digest).alert()
 
 
-@dataclass(frozen=True)
-class Outbox:
+class Outbox(Struct, frozen=True):
     """What one tick has claimed the right to send."""
 
     mail_by_channel: dict[Channel, ChannelMail]

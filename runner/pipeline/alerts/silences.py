@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from ...shared.durations import in_words
 from ..history.store import History
@@ -13,8 +14,7 @@ from ..verdicts import Subject, Verdict
 from .causes import causes_of, is_pipeline, stands_for
 
 
-@dataclass(frozen=True)
-class Silence:
+class Silence(Struct, frozen=True):
     check_id: str
     check_name: str
     asset_name: str

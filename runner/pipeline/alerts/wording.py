@@ -1,9 +1,11 @@
 """A digest in words: each cause with its facts, and what is behind it folded underneath."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
@@ -32,8 +34,7 @@ class Urgency(IntEnum):
     REMINDER = 2
 
 
-@dataclass(frozen=True)
-class Trouble:
+class Trouble(Struct, frozen=True):
     """The open notices that share one cause."""
 
     cause: str

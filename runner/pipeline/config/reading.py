@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
+
+from msgspec.structs import replace
 
 from ...shared.durations import parse_duration
 from ...shared.errors import ShelflifeError

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from ...shared.errors import ShelflifeError, did_you_mean
 from .schema import Bare, TriggerSection, key_at
@@ -16,8 +17,7 @@ _FIELD = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Struct, frozen=True):
     """Text from the file. What fills a blank is never read as a template itself."""
 
     parts: tuple[Secret | str, ...]  # a `str` names a field
@@ -36,10 +36,9 @@ class Template:
         return [self.text(fields)]
 
 
-@dataclass(frozen=True)
-class Request:
-    headers: Mapping[str, Template] = field(default_factory=dict, hash=False)
-    body: object = field(default=None, hash=False)  # JSON's values, with a `Template` for text
+class Request(Struct, frozen=True):
+    headers: Mapping[str, Template] = {}
+    body: object = None  # JSON's values, with a `Template` for text
     already_started: int | None = None  # the status by which the receiver says that it has the run
 
     def headers_for(self, fields: Fields) -> dict[str, str]:

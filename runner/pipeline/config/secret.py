@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import MASK, remember
@@ -11,12 +12,14 @@ _QUOTED = r"""(?:'([^']*)'|"([^"]*)")"""
 _ENV_VAR = re.compile(rf"\{{\{{-?\s*env_var\(\s*{_QUOTED}\s*(?:,\s*{_QUOTED}\s*)?\)\s*-?\}}\}}")
 
 
-@dataclass(frozen=True, repr=False)
-class Secret:
+class Secret(Struct, frozen=True):
     """Text that may name environment variables, and that is never shown."""
 
     template: str
     place: str
+
+    def __repr__(self) -> str:
+        return f"<Secret at {self.place}>"
 
     def reveal(self) -> str:
         _silence_library_logs()

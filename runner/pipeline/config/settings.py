@@ -3,9 +3,11 @@
 It is a file of its own because an installed package could plant a command in dbt's metadata.
 """
 
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError, did_you_mean
 from ..planning.checks import Check
@@ -16,8 +18,7 @@ from .secret import Secret
 FILE_NAME = "shelflife.yml"
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(Struct, frozen=True):
     name: str
     when: Literal["refreshed", "stale", "due"]
     watch: tuple[str, ...]  # a rebuild with none is for every check
@@ -28,14 +29,16 @@ class Trigger:
     request: Request  # empty unless it is a webhook
     has_own_timeout: bool = False
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def allowing_for(self, planned_seconds: float) -> "Trigger":
         """dbt records nothing of a run that is cut short, so the same run would come again."""
         ample = timedelta(seconds=round(3 * planned_seconds))
         return self if self.has_own_timeout else replace(self, timeout=max(self.timeout, ample))
 
 
-@dataclass(frozen=True)
-class Channel:
+class Channel(Struct, frozen=True):
     name: str
     url: Secret
     tags: tuple[str, ...]
@@ -48,17 +51,16 @@ class Channel:
         return _shares(self.tags, check.tags) and _shares(self.owners, check.owner or "")
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """The parts of the file that can be used. A slip is a mistake in it."""
 
     targets: tuple[str, ...] = ()
-    triggers: list[Trigger] = field(default_factory=list)
-    channels: list[Channel] = field(default_factory=list)
+    triggers: list[Trigger] = []
+    channels: list[Channel] = []
     heartbeat_url: Secret | None = None
-    slips: dict[str, str] = field(default_factory=dict)
+    slips: dict[str, str] = {}
     """What is wrong with each part that was left out, by its place, such as `alerts.team`."""
-    paused: list[Channel] = field(default_factory=list)
+    paused: list[Channel] = []
     """Channels with a slip. Their URL can be read, so they can still be told of it."""
 
     @property

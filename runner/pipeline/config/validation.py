@@ -4,8 +4,9 @@ What does not fit is left out, with a slip that says why. The rest goes on worki
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError, did_you_mean
 from ..planning.plan import Plan

@@ -1,15 +1,15 @@
 """Tell from the times of the ticks alone that some are missing."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 _REMEMBERED = timedelta(days=8)  # so that a schedule that rests at weekends is news only once
 _TOLERANCE = 1.5
 _SHORTEST_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Gaps:
+class Gaps(Struct, frozen=True):
     """As the ledger keeps them."""
 
     ticked_at: datetime | None = None

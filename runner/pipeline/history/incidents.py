@@ -1,18 +1,19 @@
 """An incident is one stretch of violation of one check, or of one group of it."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..verdicts import Subject, Verdict
 
 Outcome = Literal["recovered", "removed"]
 
 
-@dataclass(frozen=True)
-class Incident:
+class Incident(Struct, frozen=True):
     incident_id: str
     check_id: str
     group_key: str | None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...shared.blanks import filled
 from ..planning.plan import Plan
@@ -36,8 +37,7 @@ _FINDINGS = (
 )
 
 
-@dataclass(frozen=True)
-class Recorded:
+class Recorded(Struct, frozen=True):
     """A tick as it went into the history."""
 
     now: datetime

@@ -10,7 +10,8 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...shared.errors import ShelflifeError
 from ..planning.project import Project, Target
@@ -21,8 +22,7 @@ from ..warehouse.connection import Connection, Session, connect
 _FILES_KEPT = 32
 
 
-@dataclass(frozen=True)
-class RunnerFiles:
+class RunnerFiles(Struct, frozen=True):
     """Names are the runner's own, of letters, digits and hyphens.
 
     It takes no lock. A file that two runners write at once may read as missing.

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
-from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from ...shared.blanks import filled
 from ...shared.errors import ShelflifeError
@@ -15,16 +16,12 @@ from ..planning.plan import UNION, Plan
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
 from .gaps import Gaps
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-T = TypeVar("T", bound="DataclassInstance")
+T = TypeVar("T", bound=Struct)
 
 _TRIES_TO_LOCK = 10
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(Struct, frozen=True):
     """The one row that every writer locks first, so that overlapping runners take turns."""
 
     format_version: int
@@ -33,7 +30,7 @@ class Ledger:
     checks_digest: str | None = None
     views_digest: str | None = None
     groups_digest: str | None = None
-    gaps: Gaps = Gaps()  # noqa: RUF009 - it is frozen
+    gaps: Gaps = Gaps()
 
 
 Lock = Callable[[Ledger], str]
@@ -41,7 +38,7 @@ Lock = Callable[[Ledger], str]
 
 
 class History:
-    """Rows are dataclasses or dicts. The statements are those of macros/state/."""
+    """Rows are structs or dicts. The statements are those of macros/state/."""
 
     def __init__(self, connection: Connection, plan: Plan) -> None:
         self.plan = plan
@@ -89,7 +86,7 @@ class History:
     def read(self, select: str, kind: type[T]) -> list[T]:
         if (rows := self._read_ahead.pop(select, None)) is None:
             rows = self.select(self.plan.state.selects[select])
-        if self._channels is not None and "channel" in _names(kind):
+        if self._channels is not None and "channel" in kind.__struct_fields__:
             rows = [row for row in rows if row["channel"] in self._channels]
         return [_as(kind, row) for row in rows]
 
@@ -107,7 +104,7 @@ class History:
         return sum(map(self.write, self.plan.statements(delete, keys)))
 
     def put(self, table: str, rows: Sequence[object], key: Sequence[str]) -> None:
-        """Store dataclasses in place of any rows with the same key."""
+        """Store structs in place of any rows with the same key."""
         self.delete(table, [{name: getattr(row, name) for name in key} for row in rows])
         self.insert(table, rows)
 
@@ -211,9 +208,4 @@ class ReadOnlyHistory(History):
 
 def _as(kind: type[T], row: Row) -> T:
     """A column that the stored format does not have yet is left to its field's default."""
-    return kind(**{name: row[name] for name in _names(kind) & row.keys()})
-
-
-@cache
-def _names(kind: type["DataclassInstance"]) -> set[str]:
-    return {field.name for field in fields(kind)}
+    return kind(**{name: row[name] for name in kind.__struct_fields__ if name in row})

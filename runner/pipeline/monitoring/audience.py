@@ -1,9 +1,10 @@
 """Who is told when ticks cannot run, even if the failure hides the target or the settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ..config.settings import Channel, Settings

@@ -1,17 +1,16 @@
 """The target on which alerts were last live, for when the project is too broken to say."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from ..planning.project import Project
 
 
-@dataclass(frozen=True)
-class LiveTarget:
+class LiveTarget(Struct, frozen=True):
     """A project and a target on which alerts are live."""
 
     project: str

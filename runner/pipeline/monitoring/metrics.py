@@ -1,10 +1,10 @@
 """The last tick as a file for Prometheus's textfile collector."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec import Struct
 from prometheus_client import CollectorRegistry, write_to_textfile
 from prometheus_client.core import GaugeMetricFamily
 
@@ -14,8 +14,7 @@ from ..verdicts import SEVERITY, Verdict
 _LABELS = ("asset", "check", "check_id", "group", "owner")
 
 
-@dataclass(frozen=True, eq=False)
-class Metrics:
+class Metrics(Struct, frozen=True, eq=False):
     """A tick that could not check has no verdicts, so no old pass stays in the file."""
 
     at: datetime

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ..history.runner_files import RunnerFiles, found_files
@@ -18,16 +19,14 @@ from ..planning.variables import find_dotenv
 _TIMEOUT = 15  # seconds; the warehouse may be what is down, and the alert is waiting
 
 
-@dataclass(frozen=True)
-class Told:
+class Told(Struct, frozen=True):
     since: datetime
     at: datetime
 
 
-@dataclass(frozen=True)
-class State:
+class State(Struct, frozen=True):
     since: datetime | None = None
-    told: dict[str, Told] = field(default_factory=dict)  # by channel
+    told: dict[str, Told] = {}  # by channel
     is_shared: bool = False  # the warehouse has it too
 
 

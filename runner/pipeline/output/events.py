@@ -5,10 +5,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from threading import Lock
 from typing import Literal
+
+from msgspec import Struct
 
 from ..history.incidents import Incident
 from ..planning.checks import Check
@@ -21,14 +22,12 @@ _BREAKS_A_LINE = re.compile(r"[\x7f-\x9f\u2028\u2029]")  # what JSON does not es
 _one_writer = Lock()
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(Struct, frozen=True):
     name: str
     fields: dict[str, object]  # those that are none are left out
 
 
-@dataclass(frozen=True)
-class EventLog:
+class EventLog(Struct, frozen=True):
     format: LogFormat = "text"
 
     def write(self, events: Iterable[Event]) -> None:

@@ -3,8 +3,9 @@
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from ..verdicts import Verdict
 
@@ -17,8 +18,7 @@ Row = tuple[Verdict, list[str]]
 """A verdict, and the lines of remarks under it."""
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Struct, frozen=True):
     lines: int | None  # none in a pipe, where a reader may search for any trouble
 
     @classmethod

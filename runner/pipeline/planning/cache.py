@@ -6,12 +6,12 @@ Whatever is wrong with the cache costs a compile, no more.
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from .inputs import Inputs
 from .plan import Plan
@@ -38,14 +38,12 @@ class Compiled(Cacheable, frozen=True):
 R = TypeVar("R", bound=Cacheable)
 
 
-@dataclass(frozen=True)
-class Signature:
+class Signature(Struct, frozen=True):
     name: str  # under which the warehouse keeps the plan
     mac: str
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Struct, frozen=True):
     """What is kept beside a plan."""
 
     failing: frozenset[str] = frozenset()
@@ -53,8 +51,7 @@ class Notes:
     is_shared: bool = False
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(Struct, frozen=True):
     """The first line of a cache file. The reply follows it, sealed."""
 
     fingerprint: str

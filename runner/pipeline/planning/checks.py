@@ -1,11 +1,11 @@
 """A check, as the plan describes it."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(frozen=True, slots=True)
-class Check:
+
+class Check(Struct, frozen=True):
     check_id: str
     check_name: str
     asset_id: str
@@ -48,8 +48,7 @@ class Check:
         return {self.check_id, self.check_name, self.asset_name, other_name}
 
 
-@dataclass(frozen=True)
-class ClockWords:
+class ClockWords(Struct, frozen=True):
     """How a clock is named to people."""
 
     label: str

@@ -1,13 +1,13 @@
 """The present: the warehouse's, a frozen one, or this machine's."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
+
+from msgspec import Struct
 
 from ...shared.blanks import filled
 
 
-@dataclass(frozen=True)
-class Clock:
+class Clock(Struct, frozen=True):
     sql: str
     literal: str  # of a <time>
     frozen_at: datetime | None

@@ -9,11 +9,12 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import MASK
@@ -59,13 +60,12 @@ class UnusedEntry(NamedTuple):
     path: str
 
 
-@dataclass
-class Output:
+class Output(Struct):
     version: str = ""
-    printed: list[str] = field(default_factory=list)
-    unmatched: list[str] = field(default_factory=list)  # selectors
-    unused: list[UnusedEntry] = field(default_factory=list)  # as dbt v2 warns of them
-    errors: list[str] = field(default_factory=list)
+    printed: list[str] = []
+    unmatched: list[str] = []  # selectors
+    unused: list[UnusedEntry] = []  # as dbt v2 warns of them
+    errors: list[str] = []
 
     def read(self, line: str) -> None:
         match _event(line):

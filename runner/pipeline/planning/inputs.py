@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+
+from msgspec import Struct
 
 _SOURCE_SUFFIXES = (".sql", ".yml", ".yaml", ".py", ".csv", ".md", ".jinja", ".jinja2", ".j2")
 # A whole name, the start of one, or neither. YAML may have escaped or doubled the quotes.
@@ -18,8 +19,7 @@ _PER_RUN = {
 }
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(Struct, frozen=True):
     folders: tuple[str, ...]
     files: tuple[str, ...]
     env_vars: tuple[str, ...]

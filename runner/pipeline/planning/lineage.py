@@ -1,14 +1,14 @@
 """What depends on what."""
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from .checks import Check
 
 
-@dataclass(frozen=True, slots=True)
-class Asset:
+class Asset(Struct, frozen=True):
     """A node of the lineage. Most fields after `parents` are for the SQL that finds causes."""
 
     placed_id: str
@@ -24,8 +24,7 @@ class Asset:
     never_ages: bool = False  # a seed, or a source that has opted out
 
 
-@dataclass(frozen=True)
-class Exposure:
+class Exposure(Struct, frozen=True):
     exposure_id: str
     exposure_name: str
     label: str  # its name, if it has none
@@ -35,8 +34,7 @@ class Exposure:
     parents: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Lineage:
+class Lineage(Struct, frozen=True, dict=True):
     assets: dict[str, Asset]  # by id; a source that nothing reads is not among them
     exposures: list[Exposure]
     exposure_status: str | None  # a select of each one's, with a slot for the verdicts

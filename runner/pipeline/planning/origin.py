@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from hashlib import file_digest, pbkdf2_hmac, sha256
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.redaction import secrets_in
 from .executable import Dbt
@@ -23,8 +25,7 @@ _FILES = {*_KEY_FILES, "sslcert", "sslrootcert"}
 _ROUNDS = 100_000  # so that what is stored is no quick test of a guess at a password
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     target: Target
     inputs: Inputs
     fingerprint: str  # of the inputs, from before they were read

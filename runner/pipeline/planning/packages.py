@@ -1,7 +1,8 @@
 """Where the files of a project and of its installed packages are."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from .templates import Renderer, read_yaml, reading
 from .variables import dbt_setting
@@ -27,8 +28,7 @@ _SETTINGS_FILES = (
 )
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(Struct, frozen=True):
     name: str
     folders: list[Path]
     files: list[Path]

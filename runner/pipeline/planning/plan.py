@@ -1,7 +1,6 @@
 """The plan, as the macro `shelflife.plan` prints it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from msgspec import Struct
@@ -69,8 +68,7 @@ class State(Struct, frozen=True):
         return len(self.migrations)
 
 
-@dataclass(frozen=True)
-class Plan(Lineage):
+class Plan(Lineage, frozen=True, dict=True):
     project: str
     dbt_version: str
     checks: list[Check]

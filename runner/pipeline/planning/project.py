@@ -1,8 +1,10 @@
 """Which dbt project, on which target."""
 
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from .variables import dbt_setting
 
@@ -11,8 +13,7 @@ def target_path(project_dir: Path) -> Path:
     return project_dir / (dbt_setting("TARGET_PATH", os.environ) or "target")
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True):
     """dbt's own options, as the user gave them. Paths are absolute."""
 
     directory: str
@@ -49,8 +50,7 @@ class Project:
         return [word for option in self.dbt_options(artifacts).items() for word in option]
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """What the runner needs of the profile, which is nothing secret."""
 
     name: str

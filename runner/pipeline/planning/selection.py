@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import reduce
 from hashlib import md5
 from pathlib import Path
+
+from msgspec import Struct
 
 from ...shared.redaction import MASK
 from .executable import Dbt
@@ -14,8 +15,7 @@ from .project import Project
 _DIGESTS_PER_VARIABLE = 2000  # Windows allows a variable 32,767 characters
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     ids: list[str] | None  # none if neither option was given
     unmatched: list[str]
 

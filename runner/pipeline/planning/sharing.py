@@ -7,9 +7,9 @@ another runner is confined: its SQL can do only what any writer of that file can
 """
 
 import hmac
-from dataclasses import replace
 
 import msgspec
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets

@@ -1,16 +1,17 @@
 """Where the state tables may be, as far as can be told without dbt."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from .profile import read_profile, renderer_for
 from .project import Project
 from .templates import read_yaml, reading
 
 
-@dataclass(frozen=True)
-class StateHome:
+class StateHome(Struct, frozen=True):
     database: str | None  # none for the login's own
     schemas: frozenset[str]  # in lower case
     prefix_pattern: str  # matches what `shelflife.prefix_of` gives on any warehouse

@@ -42,12 +42,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return parse_yaml(path.read_bytes())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True)  # a struct could not keep the secrets out of its repr
 class Renderer:
     """What dbt documents for profiles.yml and dbt_project.yml."""
 
-    variables: Mapping[str, str]
-    cli_vars: Mapping[str, Any]
+    variables: Mapping[str, str] = field(repr=False)
+    cli_vars: Mapping[str, Any] = field(repr=False)
     target: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def render(self, value: Any, *, is_password: bool = False) -> Any:  # noqa: ANN401

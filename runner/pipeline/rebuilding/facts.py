@@ -1,10 +1,12 @@
 """What a rebuild is decided from. Times are seconds since 1970, and spans are seconds."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.grouping import grouped
 from ..verdicts import NextStep
@@ -15,8 +17,7 @@ UNTIMED_SECONDS = 30.0
 """Taken for a build, or for dbt's start, until one has been timed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Hold:
+class Hold(Struct, frozen=True):
     """Data from one input, as a table's last build read it."""
 
     kind: str  # source, model, build, refresh or unchecked, as in macros/lineage/steps.sql
@@ -26,8 +27,7 @@ class Hold:
     excused_until: float  # by its own limit, and by those of the models that it came through
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     """A source, model or exposure, with the record of its builds."""
 
     id: str
@@ -54,8 +54,7 @@ class Node:
         return self.kind in {"table", "seed"}
 
 
-@dataclass(frozen=True, slots=True)
-class Promise:
+class Promise(Struct, frozen=True):
     """A check's verdict. One with groups is that of the group that is due first."""
 
     check_id: str
@@ -76,8 +75,7 @@ class Promise:
         return max(self.limit, self.deadline - self.as_of if self.as_of > UNKNOWN else 0)
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(Struct, frozen=True, dict=True):
     now: float
     nodes: Mapping[str, Node]  # by id, with parents before their children
     promises: Sequence[Promise]

@@ -6,23 +6,23 @@ so nothing is due before that: this only finds out which tables are to blame.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from math import inf
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from .facts import UNKNOWN, Facts, Node, Promise
 from .lags import Lag, Lags
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     due: float
     promise: Promise
     window: float  # how long the data that runs out may age in all
     route: float  # the least time that the builds from there to the check take
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class _Demand:
+class _Demand(Struct, frozen=True, eq=False):
     """What a check asks of one node."""
 
     promise: Promise

@@ -1,10 +1,11 @@
 """From the nodes that are needed to the models that one dbt run must build."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
 from typing import Literal
+
+from msgspec import Struct
 
 from ...shared.grouping import grouped
 from .facts import UNKNOWN, Facts, Node
@@ -16,15 +17,13 @@ _LONGEST_PART = 100_000  # Linux allows a variable or an argument 128 KiB
 Why = Literal["needed", "behind", "missing", "failed_a_test", "dropped"]
 
 
-@dataclass(frozen=True, slots=True)
-class Build:
+class Build(Struct, frozen=True):
     node: Node
     why: Why
     need: Need | None = None
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     builds: list[Build]  # parents first
     seconds: float  # that the run should take at most
 

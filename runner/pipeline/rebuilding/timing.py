@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import accumulate, chain
 from math import inf
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ...shared.durations import back_off
 from ...shared.grouping import grouped
@@ -38,8 +39,7 @@ class Unkeepable(NamedTuple):
     built_at: float  # of the table among them that has waited longest
 
 
-@dataclass(frozen=True)
-class Postponed:
+class Postponed(Struct, frozen=True):
     promise: Promise
     until: float
     failing: Node | None = None
@@ -47,8 +47,7 @@ class Postponed:
     is_early: bool = False  # for its schedule. With none of the three, its last run did not help
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     starts_at: float
     selection: Selection
     needs: Mapping[str, Need]
@@ -59,8 +58,7 @@ class Run:
         return {p.check_id: Tried(_standing(p), n, now + p.span / 4) for p, n in counts.items()}
 
 
-@dataclass(frozen=True)
-class Outlook:
+class Outlook(Struct, frozen=True):
     run: Run | None  # none if nothing can help until an input moves
     postponed: list[Postponed]
 

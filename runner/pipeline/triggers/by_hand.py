@@ -1,8 +1,10 @@
 """A rebuild that a person or a job asked for. It does not back off, as a trigger would."""
 
-from dataclasses import dataclass, replace
 from datetime import timedelta
 from threading import Event
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.console import say
 from ...shared.errors import ShelflifeError
@@ -32,8 +34,7 @@ _SHORTEST_CLAIM = timedelta(hours=1)
 _NO_BUILD_HELPS = "No table's build would end it; `shelflife explain` shows what it goes by."
 
 
-@dataclass(frozen=True)
-class _Survey:
+class _Survey(Struct, frozen=True):
     compiled: Compiled
     facts: Facts
     selection: Selection

@@ -4,9 +4,11 @@ A run happens at least once: a runner that dies holds its claim until the action
 and whoever takes it over uses the same run key.
 """
 
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import uuid4
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ..history.store import History
@@ -16,8 +18,7 @@ from .result import Result
 _ATTEMPT_KEY = ("trigger_name", "run_key", "attempt")
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """A row of freshness_trigger_runs."""
 
     trigger_name: str
@@ -29,8 +30,7 @@ class Attempt:
     detail: str | None = None
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     choice: Choice
     cursor: Cursor
     attempt: Attempt

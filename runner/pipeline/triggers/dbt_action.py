@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.redaction import Secrets
 from ..planning.artifacts import PARSE, private_folder
@@ -18,12 +20,11 @@ _UNMATCHED = re.compile(r"The selection criterion '(?:fqn:)?(.*)' does not match
 _COMPARES = re.compile(r"\b(state|result|source_status):|^retry$|'(state|result|source_status)'")
 
 
-@dataclass(frozen=True)
-class DbtAction:
+class DbtAction(Struct, frozen=True):
     command: list[str]
     artifacts: Path
     secrets: Secrets
-    unmatched: list[str] = field(default_factory=list)
+    unmatched: list[str] = []
 
     def read(self, line: str) -> str:
         """Take note of a line that dbt printed, and return it with no secret."""

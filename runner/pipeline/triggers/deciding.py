@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import sha256
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.durations import back_off
 from ..config.settings import Trigger
@@ -21,8 +23,7 @@ Marks = dict[str, str]
 """What a run answers to: for each watched check or group, its newest time or its open incident."""
 
 
-@dataclass(frozen=True)
-class Cursor:
+class Cursor(Struct, frozen=True):
     """Where a trigger stands. It moves only when a run succeeds."""
 
     trigger_name: str
@@ -69,25 +70,22 @@ class Cursor:
         return replace(self, claimed_by=None, not_before=None)
 
 
-@dataclass(frozen=True)
-class Wait:
+class Wait(Struct, frozen=True):
     why: str
     is_notable: bool = True  # false for the usual state of affairs, in which nothing has happened
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """What a tick makes of one trigger. Only a rebuild has more than the decision."""
 
     decision: Cursor | Wait
-    selectors: list[str] = field(default_factory=list)
-    reasons: list[Event] = field(default_factory=list)  # a line for each model
-    postponed: list[Wait] = field(default_factory=list)
+    selectors: list[str] = []
+    reasons: list[Event] = []  # a line for each model
+    postponed: list[Wait] = []
     seconds: float = 0  # that the run should take
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(Struct, frozen=True):
     plan: Plan
     verdicts: Sequence[Verdict]
     open_incidents: Collection[Incident]

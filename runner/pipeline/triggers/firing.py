@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
-from dataclasses import replace
 from itertools import count
 from threading import Event
+
+from msgspec.structs import replace
 
 from ...shared.background import in_background
 from ...shared.errors import ShelflifeError, as_shelflife_error

@@ -6,8 +6,9 @@ The last model of the selection is the witness to that.
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from ..config.settings import Trigger
 from ..output import events

@@ -1,10 +1,10 @@
 """How one attempt at a trigger's action ended."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Result:
+
+class Result(Struct, frozen=True):
     outcome: Literal["succeeded", "failed", "interrupted"]
     detail: str

@@ -1,8 +1,9 @@
 """Which triggers a tick should start, and the lines for those that it should not."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from math import inf
+
+from msgspec import Struct
 
 from ..config.settings import Trigger
 from ..history.store import History
@@ -14,12 +15,11 @@ from .rebuilds import decide_rebuild, facts_for, seconds_to_next_run, settled
 FAILURES_TO_ALERT = 3
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True):
     situation: Situation
-    cursors: dict[Trigger, Cursor] = field(default_factory=dict)
-    due: list[Trigger] = field(default_factory=list)
-    lines: list[events.Event] = field(default_factory=list)
+    cursors: dict[Trigger, Cursor] = {}
+    due: list[Trigger] = []
+    lines: list[events.Event] = []
 
     @property
     def failing(self) -> dict[Trigger, Cursor]:

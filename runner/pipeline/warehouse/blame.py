@@ -1,7 +1,8 @@
 """Carry verdicts, with their places in the lineage and last builds, to the SQL that blames."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ..planning.lineage import Asset
 from ..planning.plan import Plan

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from threading import Lock
 from typing import Any
+
+from msgspec import Struct
 
 from ...shared.background import in_background
 from ...shared.durations import in_words
@@ -39,8 +40,7 @@ class QueryLockedError(QueryError):
     """A select waited too long for a table that another session has locked."""
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(Struct, frozen=True):
     """A cursor: the statements of a transaction go through one."""
 
     driver: Driver
@@ -62,8 +62,7 @@ class Session:
                 self.driver.cancel(self.cursor)
 
 
-@dataclass(frozen=True)
-class Connection:
+class Connection(Struct, frozen=True):
     driver: Driver
     target: Target
     timeout: float

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.background import in_parallel
@@ -16,9 +16,8 @@ from .probing import Prober
 _PROBES_PER_BATCH = 1000
 
 
-@dataclass(frozen=True)
-class ProbeResults:
-    verdicts: list[Verdict] = field(default_factory=list)
+class ProbeResults(Struct, frozen=True):
+    verdicts: list[Verdict] = []
     failing: frozenset[str] = frozenset()  # the checks whose probes raised
     interruption: str | None = None  # why some checks have no verdict at all
     lost_history: bool = False  # the recorded builds could not be read

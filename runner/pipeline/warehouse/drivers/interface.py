@@ -1,8 +1,9 @@
 """What the runner needs of a warehouse's client library."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+from msgspec import Struct
 
 from ...planning.project import Project, Target
 
@@ -17,8 +18,7 @@ class TableLockedError(Exception):
     """A driver gave up waiting for another session's lock."""
 
 
-@dataclass(frozen=True)
-class Login:
+class Login(Struct, frozen=True):
     project: Project
     target: Target
     dotenv: str | None
