@@ -54,6 +54,7 @@
     {% set has_builds = checks | rejectattr("asset_kind", "eq", "source") | list != [] %}
     {% set rebuilds = shelflife.rebuild_plan(assets) %}
     {% set suspects = shelflife.rows_from_json(slots.rows, shelflife.suspect_columns()) %}
+    {% set causes = shelflife.rows_from_json(slots.shared, shelflife.cause_columns()) if has_builds else none %}
 
     {% do shelflife.print_for_runner({
         "project": project_name,
@@ -81,10 +82,8 @@
             "last_builds": shelflife.last_builds(shelflife.stored("builds")) | trim if has_builds else none,
             "causes": shelflife.tidy(shelflife.causes(
                 suspects, shelflife.rows_from_json(slots.shared, {"lineage_position": "bigint"}), slots.now
-            )),
-            "blame": shelflife.tidy(shelflife.blame(
-                suspects, shelflife.rows_from_json(slots.shared, shelflife.cause_columns()), slots.now
-            )),
+            )) if has_builds else none,
+            "blame": shelflife.tidy(shelflife.blame(suspects, causes, slots.now)),
             "ages": shelflife.tidy(shelflife.table_ages(slots)) if has_builds else none,
         },
         "rebuilds": rebuilds,

@@ -1,7 +1,9 @@
-{# A select of (blamed_id, blamed_group) with next_step, root_cause, root_causes and advice. #}
+{#
+    A select of (blamed_id, blamed_group) with next_step, root_cause, root_causes and advice.
+    `causes` is none if every suspect is a source, which can wait only for its dlt pipeline.
+#}
 {% macro blame(suspects, causes, now) %}
     {% set longest_list = 10000 %}
-    {% set if_broken = "case when is_awaited and cause_step = 'mend_build' then precedence end" %}
     with
         effects as (
             select
@@ -12,87 +14,18 @@
             from ({{ suspects }}) as suspects
         ),
 
-        spans as ({{ shelflife.upstream_spans("effects", "lineage_position") }}),
-
-        links as (
-            select
-                check_id,
-                group_key,
-                cause,
-                cause_age,
-                cause_height,
-                cause_error,
-                cause_step,
-                is_named,
-                {# Whether a rebuild would fail, or meet data that is still too old. #}
-                cause_error is not null
-                or cause_step != 'rebuild'
-                and clock != 'build'
-                and cause_age > coalesce(max_staleness_seconds, 0)
-                and (clock != 'lineage' or cause_age > excuse_seconds) as is_awaited
-            from effects
-            join spans on effects.lineage_position = spans.lineage_position
-            join ({{ causes }}) as causes on cause_position between first_position and last_position
-            where cause_error is null or is_violation
-
-            union all
-
-            select
-                check_id,
-                group_key,
-                asset_name,
-                coalesce(
-                    {{ shelflife.seconds_between("built_at", now) }}, {{ shelflife.unknown_age() }}
-                ),
-                -1,
-                build_error,
-                'mend_build',
-                true,
-                true
-            from effects
-            where is_violation and build_error is not null
-
-            union all
-
-            select
-                check_id,
-                group_key,
-                dead_pipeline,
-                {{ shelflife.unknown_age() }},
-                -1,
-                null,
-                'mend_source',
-                true,
-                true
-            from effects
-            where dead_pipeline is not null
-        ),
-
-        {# The oldest cause explains most. Of equals, the furthest upstream is taken. #}
-        precedences as (
-            select
-                cause as ranked_cause,
-                row_number() over (
-                    order by max(cause_age) desc, max(cause_height) desc, cause
-                ) as precedence
-            from links
-            group by cause
-        ),
-
-        blamed as (
-            select
-                check_id as linked_id,
-                group_key as linked_group,
-                {{ shelflife.min_by("cause", "case when is_named then precedence end") }}
-                as root_cause,
-                {{ shelflife.sorted_list("case when is_named then cause end") }} as all_causes,
-                {{ shelflife.min_by("cause", if_broken) }} as broken,
-                {{ shelflife.min_by("coalesce(cause_error, '')", if_broken) }} as broken_by,
-                {{ shelflife.min_by("cause", "case when is_awaited then precedence end") }}
-                as awaited
-            from links
-            join precedences on cause = ranked_cause
-            group by check_id, group_key
+        linked as (
+            {% if causes %}{{ shelflife.with_causes("effects", causes, now) }}
+            {% else %}
+                select
+                    *,
+                    dead_pipeline as root_cause,
+                    dead_pipeline as all_causes,
+                    dead_pipeline as awaited,
+                    {{ shelflife.cast_as("null", "varchar") }} as broken,
+                    {{ shelflife.cast_as("null", "varchar") }} as broken_by
+                from effects
+            {% endif %}
         ),
 
         stepped as (
@@ -107,11 +40,7 @@
                     then 'mend_source'
                     else own_step
                 end as next_step
-            from effects
-            left join
-                blamed
-                on check_id = linked_id
-                and {{ shelflife.is_same("group_key", "linked_group") }}
+            from linked
         )
 
     select
@@ -161,6 +90,100 @@
                 || '.'
         end as advice
     from stepped
+{% endmacro %}
+
+
+{# The rows of a CTE of effects, each with its causes: all, the chief, and those that a rebuild must wait for. #}
+{% macro with_causes(effects, causes, now) %}
+    {% set if_broken = "case when is_awaited and cause_step = 'mend_build' then precedence end" %}
+    with
+        spans as ({{ shelflife.upstream_spans(effects, "lineage_position") }}),
+
+        links as (
+            select
+                check_id,
+                group_key,
+                cause,
+                cause_age,
+                cause_height,
+                cause_error,
+                cause_step,
+                is_named,
+                {# Whether a rebuild would fail, or meet data that is still too old. #}
+                cause_error is not null
+                or cause_step != 'rebuild'
+                and clock != 'build'
+                and cause_age > coalesce(max_staleness_seconds, 0)
+                and (clock != 'lineage' or cause_age > excuse_seconds) as is_awaited
+            from {{ effects }} as effects
+            join spans on effects.lineage_position = spans.lineage_position
+            join ({{ causes }}) as causes on cause_position between first_position and last_position
+            where cause_error is null or is_violation
+
+            union all
+
+            select
+                check_id,
+                group_key,
+                asset_name,
+                coalesce(
+                    {{ shelflife.seconds_between("built_at", now) }}, {{ shelflife.unknown_age() }}
+                ),
+                -1,
+                build_error,
+                'mend_build',
+                true,
+                true
+            from {{ effects }} as effects
+            where is_violation and build_error is not null
+
+            union all
+
+            select
+                check_id,
+                group_key,
+                dead_pipeline,
+                {{ shelflife.unknown_age() }},
+                -1,
+                null,
+                'mend_source',
+                true,
+                true
+            from {{ effects }} as effects
+            where dead_pipeline is not null
+        ),
+
+        {# The oldest cause explains most. Of equals, the furthest upstream is taken. #}
+        precedences as (
+            select
+                cause as ranked_cause,
+                row_number() over (
+                    order by max(cause_age) desc, max(cause_height) desc, cause
+                ) as precedence
+            from links
+            group by cause
+        ),
+
+        blamed as (
+            select
+                check_id as linked_id,
+                group_key as linked_group,
+                {{ shelflife.min_by("cause", "case when is_named then precedence end") }}
+                as root_cause,
+                {{ shelflife.sorted_list("case when is_named then cause end") }} as all_causes,
+                {{ shelflife.min_by("cause", if_broken) }} as broken,
+                {{ shelflife.min_by("coalesce(cause_error, '')", if_broken) }} as broken_by,
+                {{ shelflife.min_by("cause", "case when is_awaited then precedence end") }}
+                as awaited
+            from links
+            join precedences on cause = ranked_cause
+            group by check_id, group_key
+        )
+
+    select *
+    from {{ effects }} as effects
+    left join
+        blamed on check_id = linked_id and {{ shelflife.is_same("group_key", "linked_group") }}
 {% endmacro %}
 
 

@@ -1,7 +1,7 @@
-{# A finding as one plain sentence that says where to look. #}
-{% macro message(findings, features) %}
+{# The parts of messages that take SQL to word, by name. #}
+{% macro phrases(features) %}
     {% set working = (
-        " || case when graded.calendar is null then '' else ' of working time' end"
+        " || case when calendar is null then '' else ' of working time' end"
         if "calendar" in features
         else ""
     ) %}
@@ -40,13 +40,30 @@
     {% if "schedule" in features %}
         {% do phrases.update(late=shelflife.in_words(shelflife.seconds_between("next_due_at", "checked_at"))) %}
     {% endif %}
+    {{ return(phrases) }}
+{% endmacro %}
 
-    {# A name in braces is one of the phrases above, or else a column. #}
-    {% set worded = {} %}
+
+{# The rows of a CTE with each phrase that these findings use. Planning one costs for each mention. #}
+{% macro with_phrases(cte, findings, features) %}
+    {% set templates = findings.values() | map(attribute=2) | join %}
+    select
+        *
+        {% for name, phrase in shelflife.phrases(features).items() if "{" ~ name ~ "}" in templates %}
+            , {{ phrase }} as {{ name }}_phrase
+        {% endfor %}
+    from {{ cte }}
+{% endmacro %}
+
+
+{# A finding as one plain sentence that says where to look. A name in braces is a phrase, or else a column. #}
+{% macro message(findings, features) %}
+    {% set phrases, worded = shelflife.phrases(features), {} %}
     {% for code, finding in findings.items() %}
         {% set template, parts = finding[2], [] %}
         {% for part in modules.re.split("[{}]", template) %}
-            {% do parts.append(phrases.get(part, part) if loop.index is even else part and "'" ~ part ~ "'") %}
+            {% set name = part ~ "_phrase" if part in phrases else part %}
+            {% do parts.append(name if loop.index is even else part and "'" ~ part ~ "'") %}
         {% endfor %}
         {% do worded.setdefault(parts | select | join(" || "), []).append(code) %}
     {% endfor %}

@@ -251,7 +251,9 @@
         {% endif %} as limit_runs_from,
         case when not is_future then {{ shelflife.stale_at(features) }} end as stale_at
     from
-        graded
+        {% if explained %} ({{ shelflife.with_phrases("graded", findings, features) }}) as graded
+        {% else %} graded
+        {% endif %}
         {% if calendar %}
             {{ shelflife.join_closing_shifts("graded", ["age", "load_age"] if dlt else ["age"]) }}
         {% endif %}

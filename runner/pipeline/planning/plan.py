@@ -32,10 +32,10 @@ class Shape(Struct, frozen=True):
 
 
 class Blame(Struct, frozen=True):
-    """The selects that find causes and next steps. Two are none where no model is checked."""
+    """The selects that find causes and next steps. Three are none where no model is checked."""
 
     last_builds: str | None
-    causes: str
+    causes: str | None
     blame: str
     ages: str | None
 

@@ -41,6 +41,8 @@ def with_blame(connection: Connection, plan: Plan, verdicts: list[Verdict]) -> l
 def _causes(
     connection: Connection, plan: Plan, troubles: list[Row], builds: Mapping[str, Row]
 ) -> Iterator[Row]:
+    if not plan.blame.causes:
+        return
     failed = [
         {"asset_name": asset.placed_name} | _place(asset, builds)
         for asset in plan.assets.values()
