@@ -32,10 +32,12 @@
 {% endmacro %}
 
 
+{# The JSON is read as a column. As a constant it would be parsed by the planner, which then copies every value. #}
 {% macro duckdb__rows_from_json(json_literal, columns) %}
     {# Not tojson, which sorts the keys on dbt v2. #}
     {% set fields = columns.items() | map("join", '": "') | join('", "') %}
     {{ return(
-        "select unnest(from_json(" ~ json_literal ~ ", '[{\"" ~ fields ~ "\"}]'), recursive := true)"
+        "select unnest(from_json(json_rows, '[{\"" ~ fields ~ "\"}]'), recursive := true)"
+        ~ " from (select " ~ json_literal ~ " as json_rows) as sent_json"
     ) }}
 {% endmacro %}
