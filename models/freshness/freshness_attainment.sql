@@ -1,7 +1,6 @@
 {{ shelflife.must_be_a_view() }}
 {% set observations = shelflife.state_relation("observations") %}
 {% set now = shelflife.now(for_storage=true) %}
-{% set gap = shelflife.seconds_between("date_trunc('second', previous_at)", "date_trunc('second', observed_at)") %}
 
 with
     {# The gaps between a check's ticks. Equal ones within a day are counted, not listed. #}
@@ -9,22 +8,15 @@ with
         select
             check_id,
             was_missed as is_missed,
-            {{ gap }} as gap,
-            least(
-                {{ gap }},
-                {{ shelflife.longest_pause() }},
-                {# Past this, a check that passed may have failed unseen. #}
-                case
-                    when was_missed or previous_stale_at is null
-                    then {{ gap }}
-                    else
-                        {{ shelflife.seconds_between("previous_at", "previous_stale_at") }}
-                        + {{ shelflife.tick_delay() }}
-                end
-            ) as pause,
+            cast({{ dbt.datediff("previous_at", "observed_at", "second") }} as bigint) as gap,
+            {# After so long, a check that had passed may have failed unseen. #}
             case
-                when cast(previous_at as date) = cast(observed_at as date)
-                then date_trunc('day', previous_at)
+                when previous_stale_at < observed_at and not was_missed
+                then {{ shelflife.seconds_between("previous_at", "previous_stale_at") }}
+            end as safe_seconds,
+            case
+                when previous_at >= date_trunc('day', observed_at)
+                then date_trunc('day', observed_at)
                 else date_trunc('second', previous_at)
             end as starts_at,
             count(*) as times
@@ -67,12 +59,15 @@ with
         The last stands for one usual gap, and never past the present.
     #}
     stretches as (
+        {% set pause = "least({}, coalesce(safe_seconds + {}, gap))".format(
+            shelflife.longest_pause(), shelflife.tick_delay()
+        ) %}
         select
             gaps.check_id,
             is_missed,
             times,
             starts_at,
-            {{ shelflife.add_seconds("starts_at", "greatest(least(gap, 2 * usual_gap), pause)") }}
+            {{ shelflife.add_seconds("starts_at", "least(gap, greatest(2 * usual_gap, " ~ pause ~ "))") }}
             as known_until,
             {{ shelflife.add_seconds("starts_at", "gap") }} as ends_at
         from gaps
