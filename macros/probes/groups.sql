@@ -46,12 +46,12 @@
         ) %}
     {% endfor %}
 
+    {% set named = "coalesce(found_key, expected_key)" if expected else "found_key" %}
     {% set sql %}
         select *
         from (
             with
                 found_groups as (select *, group_key as found_key from ({{ per_group }}) as per_group),
-                expected_groups as ({{ shelflife.rows(expected, {"expected_key": "varchar"}) }}),
                 seen_groups as (
                     select
                         group_key as seen_key,
@@ -64,20 +64,23 @@
                 all_groups as (
                     select *
                     from found_groups
-                    full join expected_groups on found_key = expected_key
-                    full join seen_groups on coalesce(found_key, expected_key) = seen_key
+                    {% if expected %}
+                        full join ({{ shelflife.rows(expected, {"expected_key": "varchar"}) }}) as expected_groups
+                            on found_key = expected_key
+                    {% endif %}
+                    full join seen_groups on {{ named }} = seen_key
                     {% if retired %}
-                        where coalesce(found_key, expected_key, seen_key) not in ({{ retired | join(", ") }})
+                        where coalesce({{ named }}, seen_key) not in ({{ retired | join(", ") }})
                     {% endif %}
                 )
             select
                 {{ shelflife.literal(check.check_id) }} as check_id,
-                coalesce(found_key, expected_key, seen_key) as group_key,
+                coalesce({{ named }}, seen_key) as group_key,
                 '{{ group_set }}' as group_set,
                 case
                     when too_many then 'query_failed'
                     when found_key is null and seen_key is not null then 'lost_group'
-                    when found_key is null and expected_key is not null then 'missing_group'
+                    when found_key is null and {{ named }} is not null then 'missing_group'
                 end as problem,
                 case
                     when too_many

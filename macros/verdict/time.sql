@@ -46,21 +46,22 @@
 {% endmacro %}
 
 
-{#
-    The newest of a reading's three kinds of time, in UTC, as the columns `_from` and `_until`.
-    The two differ for a date, which covers its whole day.
-#}
-{% macro span(prefix, has_zones) %}
-    {% set ends = [] %}
-    {% for end, day in (
-        ("_from", shelflife.cast_as(prefix ~ "_day", "datetime")),
-        ("_until", shelflife.cast_as(prefix ~ "_day + 1", "datetime")),
-    ) %}
-        {% set times = [prefix ~ "_local", day] %}
-        {% set times = [shelflife.first_instant(shelflife.greatest(times), "timezone")] if has_zones else times %}
-        {% do ends.append(shelflife.greatest([prefix ~ "_utc"] + times) ~ " as " ~ prefix ~ end) %}
+{# The newest of a reading's wall-clock times, as `_from` and `_until`. The two differ for a date, which covers its day. #}
+{% macro wall_span(prefix) %}
+    {% for end, day in (("from", "_day"), ("until", "_day + 1")) %}
+        {{ shelflife.greatest([prefix ~ "_local", shelflife.cast_as(prefix ~ day, "datetime")]) }}
+        as {{ prefix }}_wall_{{ end }}{{ "," if loop.first }}
     {% endfor %}
-    {{ return(ends | join(",\n")) }}
+{% endmacro %}
+
+
+{# That span in UTC, or the reading's own time in UTC if that is newer. #}
+{% macro span(prefix, has_zones) %}
+    {% for end in ("from", "until") %}
+        {% set wall = prefix ~ "_wall_" ~ end %}
+        {{ shelflife.greatest([prefix ~ "_utc", shelflife.first_instant(wall, "timezone") if has_zones else wall]) }}
+        as {{ prefix }}_{{ end }}{{ "," if loop.first }}
+    {% endfor %}
 {% endmacro %}
 
 

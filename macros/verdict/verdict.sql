@@ -31,7 +31,13 @@
     {% endif %}
 
     with
-        subjects as ({{ subjects }}),
+        subjects as (
+            select
+                *,
+                {% if dlt %} {{ shelflife.wall_span("loaded") }}, {% endif %}
+                {{ shelflife.wall_span("newest") }}
+            from ({{ subjects }}) as subjects
+        ),
 
         spanned as (
             select
