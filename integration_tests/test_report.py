@@ -15,7 +15,7 @@ from integration_tests.harness import NOW, dynamic_table_fresh, fresh
 from integration_tests.harness.browser import CHROMIUM, chromium
 from integration_tests.harness.ticks import Ticks
 from shelflife.commands.report.entries import Attainment
-from shelflife.commands.report.page import render
+from shelflife.commands.report.page import compile_templates, render
 from shelflife.commands.report.past import Axis, Past, Slot
 from shelflife.commands.report.paths import Paths
 from shelflife.commands.report.schedules import schedule_in_words
@@ -466,7 +466,7 @@ def test_a_thousand_flapping_checks_and_200_dashboards_stay_under_5_mb(shop, tab
         past=Past(axis, dict.fromkeys(ids, slots), incidents, days={}),
     )
     file = shop.project.path / "large.html"
-    file.write_text(render(large), encoding="utf-8")
+    file.write_text(render(large, compile_templates()), encoding="utf-8")
 
     assert file.stat().st_size < 5_000_000
     tab.open(file)

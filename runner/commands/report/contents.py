@@ -1,13 +1,14 @@
 """What the page says, arranged from verdicts and history. Nothing here judges or queries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from msgspec import Struct
 
 from ...pipeline.exposures import ExposureStatus
+from ...pipeline.planning.lineage import Exposure
 from ...pipeline.planning.plan import Plan
 from ...pipeline.verdicts import Verdict, worst_first
 from ...shared.grouping import grouped
@@ -97,8 +98,16 @@ class Report(Struct, frozen=True, dict=True):
         """Those that lead to a violation, and so not an unchecked table that only warns."""
         return [self.causes[name] for name in dashboard.causes if name in self.causes]
 
+    def feeds(self, exposures: Iterable[Exposure]) -> str:
+        """A bit for each dashboard, in the page's order. Lists of names would take megabytes."""
+        return hex(sum(self._bits[exposure.exposure_id] for exposure in exposures))
+
     def on_clock(self, clock: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.check.clock == clock]
+
+    @cached_property
+    def _bits(self) -> dict[str, int]:
+        return {d.exposure.exposure_id: 1 << n for n, d in enumerate(self.dashboards)}
 
     @cached_property
     def _days(self) -> list[Day]:

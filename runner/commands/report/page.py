@@ -14,7 +14,6 @@ import jinja2
 from ...pipeline.alerts.causes import causes_in_words
 from ...pipeline.output.events import timestamp
 from ...pipeline.planning.clock import utc_now
-from ...pipeline.planning.lineage import Exposure
 from ...pipeline.verdicts import SEVERITY
 from ...shared.durations import in_words
 from .causes import Cause
@@ -29,7 +28,8 @@ _SCRIPTS = ("age.js", "plots.js", "filters.js")
 _STATUSES = {rank: status for status, rank in SEVERITY.items()}
 
 
-def render(report: Report) -> str:
+def compile_templates() -> jinja2.Environment:
+    """For one page. This takes a tenth of a second, so do it while the warehouse is at work."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -37,18 +37,10 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    bits = {d.exposure.exposure_id: 1 << n for n, d in enumerate(report.dashboards)}
-
-    def feeds(exposures: Iterable[Exposure]) -> str:
-        """A bit for each dashboard, in the page's order. Lists of names would take megabytes."""
-        return hex(sum(bits[exposure.exposure_id] for exposure in exposures))
-
-    environment.globals["report"] = report
     environment.filters.update(
         anchor=_anchor,
         causes_in_words=causes_in_words,
         csp_hash=_csp_hash,
-        feeds=feeds,
         in_words=in_words,
         moment=_moment,
         percent=_percent,
@@ -57,6 +49,13 @@ def render(report: Report) -> str:
         timestamp=timestamp,
     )
     environment.tests["web_address"] = _is_web_address
+    for name in environment.list_templates(extensions=["html"]):
+        environment.get_template(name)
+    return environment
+
+
+def render(report: Report, environment: jinja2.Environment) -> str:
+    environment.globals["report"] = report
     page = environment.get_template("page.html").render(
         written_at=utc_now(), style=_joined(_STYLES), script=_joined(_SCRIPTS)
     )

@@ -7,10 +7,11 @@ from pathlib import Path
 from ...pipeline.exposures import exposure_statuses
 from ...pipeline.history.store import ReadOnlyHistory
 from ...pipeline.sensor import Measurement, Sensor
+from ...shared.background import in_background
 from ...shared.errors import ExitCode, ShelflifeError
 from ..explain.builds import read_builds
 from .contents import Report
-from .page import render
+from .page import compile_templates, render
 from .past import read_past
 
 
@@ -18,10 +19,11 @@ def write_report(sensor: Sensor, output: Path, notice: str | None = None) -> Exi
     """`notice` is a sentence for the top of the page."""
     if not output.parent.is_dir():
         raise ShelflifeError(f"There is no folder {output.parent}. Make it, or change --output.")
+    templates = in_background(compile_templates)
     with sensor.measure(read_only=True) as measurement:
         measurement.require_complete()
         report = read_report(measurement, notice)
-    _replace(output, render(report).encode())
+    _replace(output, render(report, templates.result()).encode())
     return measurement.exit_code
 
 
