@@ -9,7 +9,7 @@
     {% set outline = graph.get("shelflife", {}).get("outline " ~ invocation_id) or shelflife.memory("outline") %}
     {% if outline %} {{ return(outline) }} {% endif %}
 
-    {% set nodes, tests, test_names, names = {}, {}, {}, {} %}
+    {% set nodes, tests, test_names, names, manifest = {}, {}, {}, {}, shelflife.manifest() %}
     {% set facts = [shelflife.format_version(), shelflife.stored_settings(), shelflife.folder_declarations()] %}
     {% for some in (graph.sources, graph.nodes, graph.get("functions", {})) %}
         {% for id in some | sort(case_sensitive=true) %}
@@ -22,7 +22,8 @@
                     "shelflife_check" in (config["meta"] or ())
                     or "test_metadata" in test and test["test_metadata"]["namespace"] == "shelflife"
                 ) %}
-                    {% set tested = shelflife.tested_asset_id(test) %}
+                    {% set read = test["depends_on"]["nodes"] %}
+                    {% set tested = shelflife.tested_asset_id(test) if read[1:] else read[0] %}
                     {% do tests.setdefault(tested, []).append(test) %}
                     {% do test_names.setdefault(test["name"], []).append(nodes.get(tested, {}).get("version")) %}
                     {% do facts.append(
@@ -30,7 +31,7 @@
                     ) %}
                 {% endif %}
             {% elif kind in ("model", "sourc", "seed.", "snaps", "funct") and id[:16] != "model.shelflife." %}
-                {% set node = shelflife.with_location(some[id]) if kind == "sourc" and not shelflife.manifest() else some[id] %}
+                {% set node = shelflife.with_location(some[id]) if kind == "sourc" and not manifest else some[id] %}
                 {% do nodes.update({id: node}) %}
                 {% do names.update({} if kind == "sourc" else {node["name"]: true}) %}
                 {% do facts.append((
@@ -59,7 +60,7 @@
     ) %}
         {% do nodes.update({node.unique_id: node}) %} {% do tests.update({node.unique_id: its_tests}) %}
         {# The views are written without those that only the runner finds. #}
-        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if shelflife.manifest() %}
+        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if manifest %}
     {% endfor %}
 
     {% do outline.update(
