@@ -199,6 +199,7 @@
 
 {# A select of placed verdicts with their blame, for the views. #}
 {% macro blamed(verdicts) %}
+    {% if not execute %} {{ return("") }} {% endif %}
     {% set columns, now = shelflife.suspect_columns(), shelflife.now(for_storage=true) %}
     {% set of_builds = ["asset_name", "lineage_position", "height", "built_at", "build_error"] %}
     with

@@ -6,6 +6,7 @@
     Unless it is `explained` there is no message, which takes longer to plan than all the rest.
 #}
 {% macro verdict(subjects, features, now, explained=true) %}
+    {% if not execute %} {{ return("") }} {% endif %}
     {% set known, key = shelflife.memory("verdicts"), [features | join(" "), now, explained] | join(",") %}
     {% if key not in known %}
         {% do known.update({key: shelflife.verdict_over("<subjects>", features, now, explained)}) %}
