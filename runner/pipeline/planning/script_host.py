@@ -1,7 +1,7 @@
 """Run a `dbt` that is a Python script several times in one process: it takes seconds to start.
 
-This is a program for that script's own Python, so it imports only the standard library. Each line
-of its input is a command line and its variables. After each it prints NUL and the exit code.
+This is a program for that script's own Python, so it imports nothing of Shelflife. Each line of
+its input is a command line and its variables. After each it prints NUL and the exit code.
 """
 
 import gc
@@ -9,6 +9,7 @@ import json
 import os
 import runpy
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -21,9 +22,24 @@ def run(command: list[str]) -> int:
     return 0
 
 
+def parse_once() -> None:
+    """dbt v1 has Jinja parse each macro twice, and only reads the tree. Give it the first again."""
+    from jinja2 import Environment, nodes
+
+    parse, trees = Environment.parse, dict[object, nodes.Template]()
+
+    def parse_or_recall(self: Environment, *given: str, **named: str) -> nodes.Template:
+        key = type(self), given, *named.items()
+        return trees.pop(key, None) or trees.setdefault(key, parse(self, *given, **named))
+
+    Environment.parse = parse_or_recall  # type: ignore[assignment, method-assign]
+
+
 def main() -> None:
-    gc.set_threshold(500_000)  # dbt keeps nearly all that it makes, so collecting often is waste
+    gc.set_threshold(1_000_000)  # dbt keeps nearly all it makes, so collecting often is waste
     sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).resolve().parent]
+    with suppress(ImportError):  # dbt v2 has no use for Python's Jinja
+        parse_once()
     requests, sys.stdin = sys.stdin, Path(os.devnull).open()  # noqa: SIM115 - no prompt may wait
     for request in requests:
         command, variables = json.loads(request)
