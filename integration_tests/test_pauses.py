@@ -38,6 +38,7 @@ def project(new_project, warehouse):
         fresh("tight", "40m", column_name="ts"),
     ]
     project.source("raw", orders=checks)
+    project.write("macros/own.sql", "{% macro datediff(a, b) %}0{% endmacro %}")  # must not matter
     project.dbt("run", "--select", "freshness_attainment freshness_incidents freshness_latest")
     ticks = Ticks(project)
     for time in TICKS:

@@ -184,3 +184,26 @@ def test_concurrent_first_jobs_lose_no_build(new_project):
         for run in pool.map(job, names):
             assert run.code == 0, run.output
     assert reasons(project) == dict.fromkeys(names)
+
+
+@pytest.mark.parametrize("config", [{}, {"where": "t is not null"}])
+def test_a_packages_check_stays_on_its_model_when_the_project_has_one_of_that_name(
+    new_project, config
+):
+    """dbt itself points the package's test at the project's model."""
+    project = new_project()
+    project.model("orders", RECENT)
+    packages = [{"local": f"dbt_packages/{name}"} for name in ("shelflife", "billing")]
+    project.write("packages.yml", {"packages": packages})
+    project.write("dbt_packages/billing/dbt_project.yml", {"name": "billing"})
+    stale = "{{ config(alias='billed') }} select '2026-03-11 09:00'::timestamp as t"
+    project.write("dbt_packages/billing/models/orders.sql", stale)
+    orders = {
+        "name": "orders",
+        "data_tests": [fresh("billed", "1h", column_name="t", config=config)],
+    }
+    project.write("dbt_packages/billing/models/orders.yml", {"models": [orders]})
+    project.dbt("run")
+
+    expected = fails("too_old", 3 * HOUR, asset_id="model.billing.orders")
+    Verdicts.of(project).assert_check("billed", expected)

@@ -80,7 +80,7 @@
                 case
                     when too_many then 'query_failed'
                     when found_key is null and seen_key is not null then 'lost_group'
-                    when found_key is null and {{ named }} is not null then 'missing_group'
+                    {% if expected %} when found_key is null and expected_key is not null then 'missing_group' {% endif %}
                 end as problem,
                 case
                     when too_many

@@ -32,18 +32,9 @@
 {% endmacro %}
 
 
-{# The SQL of one generic test, on the relation that dbt resolved for it. #}
+{# The SQL of one generic test. #}
 {% macro test_check(tested) %}
-    {# With `where`, dbt passes a subquery. #}
-    {% if tested is string %}
-        {% set asset = shelflife.tested_asset(model) %}
-        {% set tested = (
-            builtins.source(asset.source_name, asset.name) if asset.resource_type == "source"
-            else builtins.ref(asset.package_name, asset.name, version=asset.get("version"))
-        ) %}
-    {% endif %}
-    {# Under --defer this is the other environment's. Some projects override ref() to leave the database out. #}
-    {% set relation = tested.include(database=true).render() %}
+    {% set relation = shelflife.tested_relation(tested) %}
     {% if shelflife.memory("passed tests").get(model.unique_id) == relation and not should_store_failures() %}
         {% do shelflife.refuse_overridden_thresholds() %}
         {{ return(shelflife.no_outcomes("it passed when this run judged its checks together")) }}
@@ -52,6 +43,26 @@
     {% set check = shelflife.check_from_test(model, shelflife.tested_asset(model)) %}
     {% do check.update(relation=relation) if not (shelflife.goes_by_builds(check) or check.get("refusal")) %}
     {{ return(shelflife.test_checks([check])) }}
+{% endmacro %}
+
+
+{# The relation that dbt resolved for the running test. Under --defer it is the other environment's. #}
+{% macro tested_relation(tested) %}
+    {# dbt resolves a package's test to the project's own model, if that has the same name. #}
+    {% if model.get("attached_node") and model.attached_node not in model.depends_on.nodes %}
+        {{ return(shelflife.tested_asset(model).relation_name) }}
+    {% endif %}
+
+    {# With `where`, dbt passes a subquery. #}
+    {% if tested is string %}
+        {% set asset = shelflife.tested_asset(model) %}
+        {% set tested = (
+            builtins.source(asset.source_name, asset.name) if asset.resource_type == "source"
+            else builtins.ref(asset.package_name, asset.name, version=asset.get("version"))
+        ) %}
+    {% endif %}
+    {# Some projects override ref() to leave the database out. #}
+    {{ return(tested.include(database=true).render()) }}
 {% endmacro %}
 
 

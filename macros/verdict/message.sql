@@ -44,7 +44,7 @@
 {% endmacro %}
 
 
-{# The rows of a CTE with each phrase that these findings use. Planning one costs for each mention. #}
+{# The rows of a CTE with the phrases that these findings use. Each is worded once, since the planner pays for every mention. #}
 {% macro with_phrases(cte, findings, features) %}
     {% set templates = findings.values() | map(attribute=2) | join %}
     select

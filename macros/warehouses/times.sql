@@ -55,6 +55,19 @@
 {% endmacro %}
 
 
+{# The seconds from one time to another, with the fraction of each left off. #}
+{% macro clock_seconds_between(earlier, later) %}
+    {{ return(adapter.dispatch("clock_seconds_between", "shelflife")(earlier, later)) }}
+{% endmacro %}
+
+{# Not dbt.datediff, which on PostgreSQL calls any macro of that name that the project has. #}
+{% macro default__clock_seconds_between(earlier, later) %}
+    {{ return(shelflife.seconds_between(
+        "date_trunc('second', " ~ earlier ~ ")", "date_trunc('second', " ~ later ~ ")"
+    )) }}
+{% endmacro %}
+
+
 {# The days from one date to another. #}
 {% macro days_between(earlier, later) %}
     {{ return(adapter.dispatch("days_between", "shelflife")(earlier, later)) }}

@@ -8,7 +8,7 @@ with
         select
             check_id,
             was_missed as is_missed,
-            cast({{ dbt.datediff("previous_at", "observed_at", "second") }} as bigint) as gap,
+            {{ shelflife.clock_seconds_between("previous_at", "observed_at") }} as gap,
             {# After so long, a check that had passed may have failed unseen. #}
             case
                 when previous_stale_at < observed_at and not was_missed

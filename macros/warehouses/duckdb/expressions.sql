@@ -8,6 +8,11 @@
 {% endmacro %}
 
 
+{% macro duckdb__clock_seconds_between(earlier, later) %}
+    {{ return("datediff('second', " ~ earlier ~ ", " ~ later ~ ")") }}
+{% endmacro %}
+
+
 {% macro duckdb__from_epoch_micros(micros) %}
     {{ return("make_timestamp((" ~ micros ~ ")::bigint)") }}
 {% endmacro %}

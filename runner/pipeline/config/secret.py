@@ -2,8 +2,7 @@
 
 import os
 import re
-
-from msgspec import Struct
+from dataclasses import dataclass, field
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import MASK, remember
@@ -12,14 +11,12 @@ _QUOTED = r"""(?:'([^']*)'|"([^"]*)")"""
 _ENV_VAR = re.compile(rf"\{{\{{-?\s*env_var\(\s*{_QUOTED}\s*(?:,\s*{_QUOTED}\s*)?\)\s*-?\}}\}}")
 
 
-class Secret(Struct, frozen=True):
+@dataclass(frozen=True)
+class Secret:
     """Text that may name environment variables, and that is never shown."""
 
-    template: str
+    template: str = field(repr=False)
     place: str
-
-    def __repr__(self) -> str:
-        return f"<Secret at {self.place}>"
 
     def reveal(self) -> str:
         _silence_library_logs()

@@ -30,6 +30,7 @@ class Trigger(Struct, frozen=True):
     has_own_timeout: bool = False
 
     def __hash__(self) -> int:
+        """By name alone, since a request holds dicts."""
         return hash(self.name)
 
     def allowing_for(self, planned_seconds: float) -> "Trigger":

@@ -12,7 +12,7 @@ from .variables import dbt_setting, environment
 _PLAIN_DUCKDB_KEYS = {"database", "schema", "path", "keep_open", "retries", "disable_transactions"}
 
 
-@dataclass(frozen=True)  # a struct could not keep the credentials out of its repr
+@dataclass(frozen=True)
 class Profile:
     target: Target
     settings: dict[str, Any] = field(repr=False)  # all but `type` and `threads`

@@ -30,7 +30,10 @@ def parse_once() -> None:
 
     def parse_or_recall(self: Environment, *given: str, **named: str) -> nodes.Template:
         key = type(self), given, *named.items()
-        return trees.pop(key, None) or trees.setdefault(key, parse(self, *given, **named))
+        if key in trees:
+            return trees.pop(key)
+        trees[key] = parse(self, *given, **named)
+        return trees[key]
 
     Environment.parse = parse_or_recall  # type: ignore[assignment, method-assign]
 
@@ -38,7 +41,7 @@ def parse_once() -> None:
 def main() -> None:
     gc.set_threshold(1_000_000)  # dbt keeps nearly all it makes, so collecting often is waste
     sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).resolve().parent]
-    with suppress(ImportError):  # dbt v2 has no use for Python's Jinja
+    with suppress(ImportError):  # the Python that starts a dbt v2 may have no jinja2
         parse_once()
     requests, sys.stdin = sys.stdin, Path(os.devnull).open()  # noqa: SIM115 - no prompt may wait
     for request in requests:

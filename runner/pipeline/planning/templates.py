@@ -42,7 +42,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return parse_yaml(path.read_bytes())
 
 
-@dataclass(frozen=True)  # a struct could not keep the secrets out of its repr
+@dataclass(frozen=True)
 class Renderer:
     """What dbt documents for profiles.yml and dbt_project.yml."""
 
