@@ -203,7 +203,6 @@ def test_a_packages_check_stays_on_its_model_when_the_project_has_one_of_that_na
         "data_tests": [fresh("billed", "1h", column_name="t", config=config)],
     }
     project.write("dbt_packages/billing/models/orders.yml", {"models": [orders]})
-    project.dbt("run")
 
     expected = fails("too_old", 3 * HOUR, asset_id="model.billing.orders")
     Verdicts.of(project).assert_check("billed", expected)

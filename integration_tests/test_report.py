@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 from contextlib import chdir
 from datetime import datetime, timedelta
@@ -366,6 +367,7 @@ def test_the_address_holds_the_filters_and_the_open_row(page, shop):
 
 
 @on_one_warehouse
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext, from poppler-utils")
 def test_it_prints_whole_plots_and_whole_names_on_a4(page, tmp_path):
     (tmp_path / "page.pdf").write_bytes(page.pdf())
     command = ["pdftotext", tmp_path / "page.pdf", "-"]
