@@ -89,6 +89,7 @@ def test_duckdb_needs_nothing_of_dbt_but_its_executable(project, tmp_path):
 
 
 @pytest.mark.wider
+@pytest.mark.v1("v2 has no use for Python's Jinja")
 def test_the_runners_dbt_parses_the_same_macros_as_a_plain_one(project):
     """Its host lets dbt v1 use each of Jinja's trees twice."""
     parse = ["parse", "--no-partial-parse", "--write-json", "--target-path"]
