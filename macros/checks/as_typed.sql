@@ -10,7 +10,8 @@
     as `orphans`, each with its tests, and a `freshness:` outside `config:`, by package and name.
 #}
 {% macro passed_over(names) %}
-    {% set manifest, found = shelflife.manifest(), {"orphans": shelflife.orphans_from_runner(), "freshness": {} } %}
+    {% set manifest = shelflife.manifest() %}
+    {% set found = {"orphans": [] if manifest else shelflife.orphans_from_runner(), "freshness": {} } %}
     {% for file in (manifest.files.values() | selectattr("dfy") if manifest else []) %}
         {% for kind, entries in file.dfy.items() if kind in ("models", "seeds", "snapshots") %}
             {% for entry in entries or [] if "freshness" in entry or entry["name"] not in names %}

@@ -19,7 +19,12 @@
         {% set is_custom = graph.nodes.get("model.shelflife.freshness_status", {}).get("config", {}).get("schema") %}
         {{ return({"home": shared, "claim": tojson(mine)} if is_custom else {"home": shared}) }}
     {% endif %}
+    {{ return(shelflife.settle_claim(shared, own, mine)) }}
+{% endmacro %}
 
+
+{# The same where the views are outside this target's schemas, so that another may have claimed them. #}
+{% macro settle_claim(shared, own, mine) %}
     {% set schemas = {} %}
     {% for node in shelflife.outline().nodes.values() if node["relation_name"] and "refusal" not in node %}
         {% do schemas.update({shelflife.schema_key(node): true}) %}

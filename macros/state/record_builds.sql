@@ -5,7 +5,8 @@
     A failing test of the user's own is an error too, since dbt builds nothing downstream of it.
 #}
 {% macro attempts(results) %}
-    {% set attempts, failed_tests, held_back = {}, [], shelflife.held_back(results) %}
+    {% set explained_skips = results | selectattr("status", "eq", "skipped") | selectattr("message") | list %}
+    {% set attempts, failed_tests, held_back = {}, [], shelflife.held_back(results) if explained_skips else {} %}
     {% for result in results %}
         {% set node, status = result.node, result.status | string %}
         {% set kind = node.resource_type %}
@@ -36,8 +37,8 @@
 
     {% set nodes, kept = shelflife.outline().nodes, [] %}
     {% set is_partial = flags.EMPTY or shelflife.samples_the_past() %}
-    {% for attempt in attempts.values() | list + shelflife.stopped_by(failed_tests, attempts)
-        if nodes[attempt["asset_id"]]["relation_name"] %}
+    {% set stopped = shelflife.stopped_by(failed_tests, attempts) if failed_tests else [] %}
+    {% for attempt in attempts.values() | list + stopped if nodes[attempt["asset_id"]]["relation_name"] %}
         {% set config = nodes[attempt["asset_id"]]["config"] %}
         {% set is_backfill = (
             config.get("incremental_strategy") == "microbatch" and shelflife.is_backfill(config)
@@ -60,7 +61,7 @@
 {# An error for each asset of this run that a failing test is on, or that it kept from reading a source. #}
 {% macro stopped_by(failed_tests, attempts) %}
     {% set errors, skipped = [], {} %}
-    {% for id, attempt in (attempts.items() if failed_tests else []) if attempt["outcome"] == "skipped" %}
+    {% for id, attempt in attempts.items() if attempt["outcome"] == "skipped" %}
         {% for parent in shelflife.parents_of(shelflife.outline().nodes[id]) %}
             {% do skipped.setdefault(parent, []).append(id) %}
         {% endfor %}
@@ -94,9 +95,6 @@
     an ephemeral model both when that would not compile and when it was only skipped itself.
 #}
 {% macro held_back(results) %}
-    {% if not results | selectattr("status", "eq", "skipped") | selectattr("message") | list %}
-        {{ return({}) }}
-    {% endif %}
     {% set found, parents = {}, shelflife.all_parents() %}
     {% for result in results if result.status in ("error", "fail", "partial success") %}
         {% set is_test = result.node.resource_type in ("test", "unit_test") %}
