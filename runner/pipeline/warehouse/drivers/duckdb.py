@@ -1,8 +1,9 @@
 """DuckDB: one process holds a file at a time, and each cursor is a session."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -19,22 +20,35 @@ class DuckDB(Driver):
     handle: Any
     close_handle: Callable[[], None]
     is_held: bool = False
+    _busy: set[Cursor] = field(default_factory=set)
+    _is_closing: bool = False
 
     def cursor(self, *, lasting: bool) -> Cursor:  # noqa: ARG002
         return self.handle.cursor()
 
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
+        self._busy.add(cursor)
         try:
+            if self._is_closing:
+                raise ConnectionError("the connection is closed")
             cursor.execute(sql)
+            return fetch_rows(cursor)
         except import_duckdb().PermissionException:
             self.was_denied_a_file = True
             raise
-        return fetch_rows(cursor)
+        finally:
+            self._busy.remove(cursor)
 
     def cancel(self, cursor: Cursor) -> None:
         cursor.interrupt()
 
     def close(self) -> None:
+        """While a statement runs, DuckDB refuses to close: it keeps the file, and any lock."""
+        self._is_closing = True
+        while busy := self._busy.copy():
+            for cursor in busy:
+                self.cancel(cursor)
+            time.sleep(0.01)
         self.close_handle()
 
 

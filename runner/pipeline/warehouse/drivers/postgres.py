@@ -16,6 +16,7 @@ from .interface import Cursor, Driver, Login, Row, TableLockedError, fetch_rows
 try:
     import psycopg2
     from psycopg2.errors import LockNotAvailable
+    from psycopg2.extensions import TRANSACTION_STATUS_ACTIVE
 except ModuleNotFoundError:
     raise ShelflifeError(
         "The runner reads PostgreSQL through the Python package psycopg2."
@@ -68,9 +69,11 @@ class Postgres(Driver):
         """The server does so itself, at statement_timeout."""
 
     def close(self) -> None:
-        closing = [in_background(connection.close) for connection in self._opened]
-        for each in closing:  # one that is still running a statement holds up no other
-            each.result()
+        for connection in self._opened:
+            if connection.info.transaction_status == TRANSACTION_STATUS_ACTIVE:
+                in_background(connection.close)  # which waits for the statement
+            else:
+                connection.close()
 
     def _connect(self) -> Any:  # noqa: ANN401
         profile, login = self._profile, self._login
