@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import signal
 import sys
 from io import TextIOWrapper
 from typing import Any
@@ -26,13 +25,14 @@ from .commands.wait import wait
 from .commands.watch import watch
 from .shared.console import discard_unwritable, say
 from .shared.errors import ExitCode, as_shelflife_error
+from .shared.stopping import stop_on_signals
 
 
 class Commands(click.Group):
     """Ends with the code that a command returns. A failure is one line, and never code 0 or 1."""
 
     def invoke(self, ctx: click.Context) -> Any:  # noqa: ANN401
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stop_on_signals()
         if isinstance(sys.stdout, TextIOWrapper):  # the log must not depend on a scheduler's locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         gc.set_threshold(50_000)

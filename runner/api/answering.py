@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -22,6 +21,7 @@ from ..pipeline.sensor import Sensor, open_sensor
 from ..pipeline.triggers.deciding import Cursor, Situation, decide
 from ..pipeline.verdicts import worst_first
 from ..shared.errors import NothingSelectedError, as_shelflife_error
+from ..shared.stopping import stop_on_signals
 from . import results
 from .asking import Reply
 
@@ -68,7 +68,7 @@ def _answer(question: str, options: dict[str, Any], arguments: dict[str, Any]) -
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     gc.set_threshold(50_000)
     request = msgspec.json.decode(sys.stdin.buffer.read())
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:

@@ -10,6 +10,7 @@ import click
 
 from ..shared.console import say
 from ..shared.errors import ExitCode
+from ..shared.stopping import uninterrupted
 from .options import DbtStyleCommand, tick_options
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def check(
             " target/sources.json."
         )
     ticker = Ticker(sensor, EventLog(log_format), dry_run=dry_run, metrics_file=metrics_file)
-    with closing(ticker):
+    with uninterrupted(), closing(ticker):
         return _tick_into(sources_file, ticker) if sources_file else ticker.tick()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..shared.errors import ExitCode
+from ..shared.stopping import uninterrupted
 from .options import DbtStyleCommand, Duration, with_sensor
 
 if TYPE_CHECKING:
@@ -36,4 +37,5 @@ def rebuild(sensor: Sensor, within: timedelta | None, behind: bool, dry_run: boo
         for selector in by_hand.dry_run():
             click.echo(selector)
         return ExitCode.FRESH
-    return ExitCode.FRESH if by_hand.run() else ExitCode.CANNOT_ACT
+    with uninterrupted():  # a claim that is not given up bars other rebuilds for an hour
+        return ExitCode.FRESH if by_hand.run() else ExitCode.CANNOT_ACT

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from ..shared.console import say
+from ..shared.stopping import interruptible, uninterrupted
 from .options import (
     DbtStyleCommand,
     Duration,
@@ -47,7 +48,7 @@ def watch(
     ticker = Ticker(
         sensor, log, dry_run=dry_run, waits=False, metrics_file=metrics_file, interval=seconds
     )
-    with suppress(KeyboardInterrupt), closing(ticker):
+    with uninterrupted(), closing(ticker), suppress(KeyboardInterrupt):
         tick_for_ever(ticker.tick if interval else PacedTicker(ticker).tick, seconds)
     say("Stopped.")
 
@@ -62,4 +63,5 @@ def tick_for_ever(tick: Callable[[], object], interval: float) -> NoReturn:
     while True:
         tick()
         now = time.monotonic()
-        time.sleep(next_start(started, now, interval) - now)
+        with interruptible():
+            time.sleep(next_start(started, now, interval) - now)

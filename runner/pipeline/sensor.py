@@ -1,7 +1,7 @@
 """Verdicts on the project as it is now. The commands and the Python API start here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
+from ..shared.stopping import interruptible
 from .config.reading import read_settings
 from .history.store import History, Ledger
 from .planning.cache import Compiled
@@ -107,21 +108,10 @@ class Sensor:
         self, *, read_only: bool = False, focus: Focus | None = None
     ) -> Iterator[Measurement]:
         """Measure with the cached plan, or a new one if the project or warehouse has moved on."""
-        first, is_new = self._cache.current()
-        failing = self._cache.failing
-        for at_hand, is_earlier in ((first, not is_new), (None, False)):
-            compiled = self._adopt(at_hand or self._cache.compile())
-            with self.connect(compiled, read_only=read_only) as connection:
-                if is_earlier and has_tripped(connection, compiled.plan):
-                    continue
-                measured = measure(connection, _narrowed(compiled.plan, focus), failing)
-                if is_earlier and (measured.outdates(failing) or connection.was_too_confined):
-                    failing = measured.failing
-                    continue
-                if measured.failing != self._cache.failing and not (focus or measured.interruption):
-                    self._cache.note_failing(measured.failing)
-                yield Measurement(compiled, connection, measured.verdicts, measured.interruption)
-                return
+        with ExitStack() as warehouse:
+            with interruptible():
+                measurement = self._measure(warehouse, focus, read_only=read_only)
+            yield measurement
 
     def look(self, focus: Focus | None = None) -> Measurement:
         """A verdict on all that was asked for. Nothing is written, and the warehouse is let go."""
@@ -140,6 +130,26 @@ class Sensor:
         if not (checks := [check for check in compiled.plan.checks if check.is_selected]):
             raise NothingSelectedError(_NO_MATCH if compiled.plan.checks else _NO_CHECK)
         return checks
+
+    def _measure(
+        self, warehouse: ExitStack, focus: Focus | None, *, read_only: bool
+    ) -> Measurement:
+        """The connection is left open, in `warehouse`."""
+        first, is_new = self._cache.current()
+        failing = self._cache.failing
+        for at_hand, is_earlier in ((first, not is_new), (None, False)):
+            warehouse.close()
+            compiled = self._adopt(at_hand or self._cache.compile())
+            connection = warehouse.enter_context(self.connect(compiled, read_only=read_only))
+            if is_earlier and has_tripped(connection, compiled.plan):
+                continue
+            measured = measure(connection, _narrowed(compiled.plan, focus), failing)
+            if not (is_earlier and (measured.outdates(failing) or connection.was_too_confined)):
+                break
+            failing = measured.failing
+        if measured.failing != self._cache.failing and not (focus or measured.interruption):
+            self._cache.note_failing(measured.failing)
+        return Measurement(compiled, connection, measured.verdicts, measured.interruption)
 
     def _adopt(self, compiled: Compiled) -> Compiled:
         self.target = compiled.target

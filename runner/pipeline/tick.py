@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from ..shared.console import say
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
+from ..shared.stopping import interruptible, stop_if_asked
 from .config.reading import read_settings
 from .config.secret import Secret
 from .config.settings import FILE_NAME, Channel, Settings
@@ -257,9 +258,11 @@ class Ticker:
             return not (review and review.lacks_facts)
         from .triggers.firing import Launcher
 
+        stop_if_asked()
         self._launcher = self._launcher or Launcher(self.sensor, self.log)
         running = self._launcher.start(review.due, measurement.compiled, review.situation)
-        return running.result() if self.waits else True
+        with interruptible():
+            return running.result() if self.waits else True
 
     def _tell_of_outage(
         self, error: ShelflifeError, settings: Settings, *, was_locked: bool

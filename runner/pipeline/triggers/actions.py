@@ -16,6 +16,7 @@ from typing import IO
 from ...shared.background import in_background
 from ...shared.durations import in_words
 from ...shared.redaction import known_secrets
+from ...shared.stopping import interruptible
 from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
@@ -99,7 +100,8 @@ def _run(
     relayed = in_background(partial(_relay, process.stdout, read))
     ended = in_background(lambda: _exit(process.wait()))
     try:
-        result = waiting(ended)
+        with interruptible():
+            result = waiting(ended)
     finally:  # a process of its own session gets no Ctrl-C
         for signal_number in () if ended.done() else (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError):
