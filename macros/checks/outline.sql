@@ -22,8 +22,7 @@
                     "shelflife_check" in (config["meta"] or ())
                     or "test_metadata" in test and test["test_metadata"]["namespace"] == "shelflife"
                 ) %}
-                    {% set read = test["depends_on"]["nodes"] %}
-                    {% set tested = test.get("attached_node") or (shelflife.tested_asset_id(test) if read[1:] else read[0]) %}
+                    {% set tested = shelflife.tested_asset_id(test) %}
                     {% do tests.setdefault(tested, []).append(test) %}
                     {% do test_names.setdefault(test["name"], []).append(nodes.get(tested, {}).get("version")) %}
                     {% do facts.append(

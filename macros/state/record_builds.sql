@@ -3,6 +3,7 @@
 
     An outcome is success, error, skipped, or empty where --empty or --sample left out the newest rows.
     A failing test of the user's own is an error too, since dbt builds nothing downstream of it.
+    `held_back` and `stopped_by` are called only at need, so that a clean run does not compile them.
 #}
 {% macro attempts(results) %}
     {% set explained_skips = results | selectattr("status", "eq", "skipped") | selectattr("message") | list %}
