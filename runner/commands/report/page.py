@@ -29,7 +29,7 @@ _STATUSES = {rank: status for status, rank in SEVERITY.items()}
 
 
 def compile_templates() -> jinja2.Environment:
-    """For one page. This takes a tenth of a second, so do it while the warehouse is at work."""
+    """This takes a tenth of a second, so do it while the warehouse is at work."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -55,9 +55,8 @@ def compile_templates() -> jinja2.Environment:
 
 
 def render(report: Report, environment: jinja2.Environment) -> str:
-    environment.globals["report"] = report
     page = environment.get_template("page.html").render(
-        written_at=utc_now(), style=_joined(_STYLES), script=_joined(_SCRIPTS)
+        report=report, written_at=utc_now(), style=_joined(_STYLES), script=_joined(_SCRIPTS)
     )
     return page + "\n"
 
