@@ -196,7 +196,7 @@ def test_a_full_log_stops_no_alert_no_action_and_no_watch(bench):
     two_ticks = (
         "from shelflife import main\n"
         "from shelflife.commands import watch\n"
-        "watch.tick_for_ever = lambda tick, _: [tick(), tick()]\n"
+        "watch.tick_until_stopped = lambda tick, _: [tick(), tick()]\n"
         "main.cli(['watch'])"
     )
     run = bench.project.run("sh", "-c", 'exec "$0" -c "$1" >> /dev/full', sys.executable, two_ticks)

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import wait
 
 import pytest
+from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from integration_tests.harness import fresh
 from integration_tests.harness.listener import listening
@@ -14,11 +15,11 @@ from shelflife.shared.background import in_background
 
 # `shelflife`, which signals itself in each statement with these words, once this file exists.
 STOPPED_IN = """
-import os, signal, sys, threading
+import faulthandler, os, signal, sys, threading
 from shelflife.main import cli
 from shelflife.pipeline.warehouse.connection import Session
 words, file, *arguments = sys.argv[1:]
-signal.alarm(90)  # if the stop fails
+faulthandler.dump_traceback_later(180, exit=True)  # if the stop fails
 query = Session.query
 def signalled(session, sql):
     if words not in sql or not os.path.exists(file):
@@ -67,6 +68,7 @@ def test_a_tick_that_is_being_recorded_alerts_once_and_starts_nothing(new_projec
 
         run = stopped_in(project, TAKING_THE_LOCK, "check")
         assert (run.code, run.stderr.splitlines()[-1]) == (2, "Stopped before the end.")
+        assert len(run.events("freshness_tick")) == 1
         assert (len(received["/alert"]), outcomes(project)) == (1, [])
 
         assert project.shelflife("check").code == 1
@@ -83,12 +85,38 @@ def test_a_stop_inside_a_transaction_still_frees_the_jobs_claim(new_project, rea
 
 
 @pytest.mark.wider
+def test_a_tick_that_is_stuck_holds_up_neither_the_stop_nor_the_end_of_a_job(new_project):
+    project, _ = stale_orders(new_project, "duckdb", command=HANG)
+    stuck = """
+import os, signal, threading
+from shelflife.main import cli
+from shelflife.pipeline.tick import Ticker
+def stuck(*_):
+    if os.path.exists("pid"):
+        os.kill(os.getpid(), signal.SIGTERM)
+        threading.Event().wait(180)
+        print("never stopped")
+    return True
+Ticker._send_heartbeat = stuck
+cli(["watch", "--interval", "1s"])
+"""
+    run = project.run(sys.executable, "-c", stuck)
+    assert (run.code, outcomes(project)) == (0, ["interrupted"])
+    assert run.stdout.splitlines()[-1].startswith("freshness_trigger")
+
+
+@pytest.mark.wider
 def test_a_select_that_would_never_end_is_not_waited_for(new_project, real_warehouse):
     project, _ = stale_orders(new_project, real_warehouse, command=["true"])
     project.sql(f"create view raw.endless as select max(ts) as ts {ENDLESS}, raw.orders")
     project.source("raw", endless=[fresh("orders", "1h", column_name="ts")])
     run = stopped_in(project, "max(", "watch", "--timeout", "1h")
     assert (run.code, run.stdout, run.stderr.splitlines()[-1]) == (0, "", "Stopped.")
+    if real_warehouse == "postgres":
+        ours = "select 1 from pg_stat_activity where application_name = 'shelflife'"
+        for attempt in Retrying(stop=stop_after_delay(60), wait=wait_fixed(0.1), reraise=True):
+            with attempt:
+                assert project.sql(f"{ours} and datname = current_database()") == []
 
 
 @pytest.mark.wider
@@ -116,7 +144,10 @@ def test_the_duckdb_file_is_let_go_though_a_statement_still_runs(new_project):
 @pytest.mark.parametrize(
     ("program", "printed"),
     [
-        ("with uninterrupted(): send(SIGTERM); send(SIGTERM); print('finished')", "finished\n"),
+        (
+            "with uninterrupted(): send(SIGTERM); send(SIGTERM); print('finished')",
+            "finished\nstopped\n",
+        ),
         (
             "with uninterrupted(): send(SIGINT); print('one'); send(SIGINT); print('two')",
             "one\nstopped\n",

@@ -1,6 +1,7 @@
 """A running `shelflife watch`, read line by line."""
 
 import signal
+import time
 from contextlib import contextmanager
 from queue import Queue
 from threading import Thread
@@ -8,7 +9,6 @@ from threading import Thread
 from integration_tests.harness.runs import parse_line
 
 PATIENCE_SECONDS = 60
-MOST_LINES = 60
 
 
 class Watch:
@@ -19,9 +19,10 @@ class Watch:
     def until(self, event, **fields):
         """The events up to and including the next such one."""
         wanted, seen = ({"event": event} | fields).items(), []
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not seen or not wanted <= seen[-1].items():
             seen.append(parse_line(self._lines.get(timeout=PATIENCE_SECONDS).rstrip("\n")))
-            assert len(seen) < MOST_LINES, f"no {dict(wanted)} after {seen[-5:]}"
+            assert time.monotonic() < deadline, f"no {dict(wanted)} after {seen[-5:]}"
         return seen
 
     def stop(self, signal_number=signal.SIGTERM):

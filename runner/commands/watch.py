@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import click
 
@@ -48,8 +48,8 @@ def watch(
     ticker = Ticker(
         sensor, log, dry_run=dry_run, waits=False, metrics_file=metrics_file, interval=seconds
     )
-    with uninterrupted(), closing(ticker), suppress(KeyboardInterrupt):
-        tick_for_ever(ticker.tick if interval else PacedTicker(ticker).tick, seconds)
+    with suppress(KeyboardInterrupt), uninterrupted(), closing(ticker):
+        tick_until_stopped(ticker.tick if interval else PacedTicker(ticker).tick, seconds)
     say("Stopped.")
 
 
@@ -58,10 +58,11 @@ def next_start(started: float, now: float, interval: float) -> float:
     return started + ((now - started) // interval + 1) * interval
 
 
-def tick_for_ever(tick: Callable[[], object], interval: float) -> NoReturn:
+def tick_until_stopped(tick: Callable[[], object], interval: float) -> None:
     started = time.monotonic()
-    while True:
-        tick()
-        now = time.monotonic()
-        with interruptible():
-            time.sleep(next_start(started, now, interval) - now)
+    with suppress(KeyboardInterrupt):  # here, since its traceback may keep the warehouse held
+        while True:
+            tick()
+            now = time.monotonic()
+            with interruptible():
+                time.sleep(next_start(started, now, interval) - now)

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from ..shared.console import say
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
-from ..shared.stopping import interruptible, stop_if_asked
 from .config.reading import read_settings
 from .config.secret import Secret
 from .config.settings import FILE_NAME, Channel, Settings
@@ -110,7 +109,7 @@ class Ticker:
 
     def close(self) -> None:
         if self._launcher:
-            self._launcher.stop()
+            self._launcher.wait()
 
     def _tick(self, declared: Settings) -> ExitCode:
         with self.sensor.measure(read_only=self.dry_run) as measurement:
@@ -258,11 +257,9 @@ class Ticker:
             return not (review and review.lacks_facts)
         from .triggers.firing import Launcher
 
-        stop_if_asked()
         self._launcher = self._launcher or Launcher(self.sensor, self.log)
         running = self._launcher.start(review.due, measurement.compiled, review.situation)
-        with interruptible():
-            return running.result() if self.waits else True
+        return running.result() if self.waits else True
 
     def _tell_of_outage(
         self, error: ShelflifeError, settings: Settings, *, was_locked: bool

@@ -1,19 +1,23 @@
-"""SIGTERM and Ctrl-C raise `KeyboardInterrupt`, but not in work that must be finished.
+"""SIGTERM and Ctrl-C raise `KeyboardInterrupt`, but give work that must be whole time to finish.
 
-Only the main thread is ever interrupted, so in any other these do nothing.
+Only the main thread is ever interrupted. The others ask `is_stopping`.
 """
 
 import signal
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from threading import current_thread, main_thread
+from typing import NoReturn
 
 from msgspec import Struct
 
+_LONGEST_WAIT_SECONDS = 5  # `docker stop` kills after ten
+
 
 class _Stop(Struct):
-    is_asked: bool = False  # kept, since a library or a finalizer may swallow the exception
     must_wait: bool = False
+    is_asked: bool = False
+    was_raised: bool = False
 
 
 _stop = _Stop()
@@ -25,40 +29,46 @@ def stop_on_signals() -> None:
         signal.signal(signal.SIGINT, _ask)
 
 
+def is_stopping() -> bool:
+    return _stop.is_asked
+
+
 def uninterrupted() -> AbstractContextManager[None]:
-    """A stop waits for an `interruptible` block within this one. A second Ctrl-C does not."""
-    return _stops(must_wait=True)
+    """A stop waits for this block's end, or for an `interruptible` one within it.
+
+    It waits only a few seconds, and not past a second Ctrl-C.
+    """
+    return _block(must_wait=True)
+
+
+def interruptible() -> AbstractContextManager[None]:
+    """For work that can be dropped at any point."""
+    return _block(must_wait=False)
 
 
 @contextmanager
-def interruptible() -> Iterator[None]:
-    """For work that can be dropped at any point. A stop that has been waiting comes at once."""
-    with _stops(must_wait=False):
-        stop_if_asked()
-        try:
-            yield
-        finally:
-            stop_if_asked()
-
-
-def stop_if_asked() -> None:
-    if _stop.is_asked and current_thread() is main_thread():
-        raise KeyboardInterrupt
-
-
-@contextmanager
-def _stops(*, must_wait: bool) -> Iterator[None]:
+def _block(*, must_wait: bool) -> Iterator[None]:
     stop = _stop if current_thread() is main_thread() else _Stop()
     before = stop.must_wait
     try:
         stop.must_wait = must_wait
-        yield
+        if not stop.is_asked:
+            yield
     finally:
         stop.must_wait = before
+        if stop.is_asked:  # also if it was raised before: a library may have swallowed that
+            _raise()
 
 
 def _ask(signal_number: int, _frame: object) -> None:
-    insists = _stop.is_asked and signal_number == signal.SIGINT
-    _stop.is_asked = True
-    if insists or not _stop.must_wait:
-        raise KeyboardInterrupt
+    is_repeat, _stop.is_asked = _stop.is_asked, True
+    if not _stop.must_wait or (is_repeat and signal_number == signal.SIGINT):
+        _raise()
+    if not is_repeat and hasattr(signal, "alarm"):  # Windows has none
+        signal.signal(signal.SIGALRM, lambda *_: _stop.was_raised or _raise())
+        signal.alarm(_LONGEST_WAIT_SECONDS)
+
+
+def _raise() -> NoReturn:
+    _stop.was_raised = True
+    raise KeyboardInterrupt

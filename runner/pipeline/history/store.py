@@ -61,9 +61,10 @@ class History:
                 self._read_ahead[row["selected"]].append(row)
             yield replace(ledger, now=self._read_ahead["clock"][0]["read_at"])
             self.session.query(self._sql["commit"])
-        except BaseException as error:
-            if not isinstance(error, QueryTimeoutError):  # closing the connection rolls that back
-                self._rollback()
+        except (QueryTimeoutError, KeyboardInterrupt):
+            raise  # a statement may still be running, and closing the connection rolls back
+        except BaseException:
+            self._rollback()
             raise
         finally:
             self._read_ahead.clear()

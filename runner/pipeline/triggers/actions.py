@@ -10,13 +10,12 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
-from threading import Event
 from typing import IO
 
 from ...shared.background import in_background
 from ...shared.durations import in_words
 from ...shared.redaction import known_secrets
-from ...shared.stopping import interruptible
+from ...shared.stopping import interruptible, is_stopping
 from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
@@ -31,12 +30,10 @@ _ALTERS_A_BUILD = re.compile(r"DBT_(ENGINE_)?(FULL_REFRESH|EMPTY|SAMPLE)")
 _Waiting = Callable[[Future[Result]], Result]
 
 
-def perform(
-    trigger: Trigger, run_key: str, selectors: list[str], project: Project, stopping: Event
-) -> Result:
+def perform(trigger: Trigger, run_key: str, selectors: list[str], project: Project) -> Result:
     """Only a rebuild has selectors. If they are too many for one process, it takes several."""
     deadline = time.monotonic() + trigger.timeout.total_seconds()
-    waiting = partial(_await, trigger=trigger, stopping=stopping, deadline=deadline)
+    waiting = partial(_await, trigger=trigger, deadline=deadline)
     if trigger.action == "webhook":
         fields = {
             "trigger": trigger.name,
@@ -119,9 +116,9 @@ def _relay(output: IO[str] | None, read: Callable[[str], str]) -> None:
                     os.write(sys.__stderr__.fileno(), line.encode())
 
 
-def _await(running: Future[Result], trigger: Trigger, stopping: Event, deadline: float) -> Result:
+def _await(running: Future[Result], trigger: Trigger, deadline: float) -> Result:
     while not wait([running], timeout=0.1).done:
-        if stopping.is_set():
+        if is_stopping():
             return Result("interrupted", "the runner was stopped")
         if time.monotonic() > deadline:
             return Result("failed", f"timed out after {in_words(trigger.timeout.total_seconds())}")

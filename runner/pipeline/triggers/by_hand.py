@@ -1,13 +1,13 @@
 """A rebuild that a person or a job asked for. It does not back off, as a trigger would."""
 
 from datetime import timedelta
-from threading import Event
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.console import say
 from ...shared.errors import ShelflifeError
+from ...shared.stopping import interruptible
 from ..config.request import Request
 from ..config.secret import Secret
 from ..config.settings import Trigger
@@ -77,9 +77,8 @@ class RebuildByHand:
         return True
 
     def _survey(self) -> _Survey:
-        with self._sensor.measure(
-            read_only=True, focus=self._focus if self._selected else None
-        ) as found:
+        focus = self._focus if self._selected else None
+        with self._sensor.measure(read_only=True, focus=focus) as found, interruptible():
             found.require_complete()
             facts, plan = read_facts(found, interval=0), found.plan
         selected = self._selected or plan.by_id
@@ -104,7 +103,7 @@ class RebuildByHand:
         project = self._sensor.project.on(survey.compiled.target)
         try:
             result = perform(
-                _ACTION, claim.cursor.run_key or "", survey.selection.selectors, project, Event()
+                _ACTION, claim.cursor.run_key or "", survey.selection.selectors, project
             )
         finally:
             with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:

@@ -1,14 +1,15 @@
 """Start the triggers that a tick found due, and log how each went."""
 
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from itertools import count
-from threading import Event
 
 from msgspec.structs import replace
 
 from ...shared.background import in_background
 from ...shared.errors import ShelflifeError, as_shelflife_error
+from ...shared.stopping import is_stopping
 from ..config.settings import Trigger
 from ..history.incidents import Incident
 from ..output import events
@@ -34,7 +35,6 @@ class Launcher:
     def __init__(self, sensor: Sensor, log: TickLog) -> None:
         self._sensor, self._log = sensor, log
         self._running: list[Future[bool]] = []
-        self._stopping = Event()
         self._acting: set[str] = set()  # an action that is slow to die outlasts its claim
 
     @property
@@ -54,14 +54,13 @@ class Launcher:
         self._running.append(in_background(fire_all))
         return self._running[-1]
 
-    def stop(self) -> None:
-        """End the actions under way, and give up their claims."""
-        self._stopping.set()
+    def wait(self) -> None:
+        """For the actions under way. On a stop they end early, and give up their claims."""
         wait(self._running)
 
     def _fire(self, trigger: Trigger, compiled: Compiled, situation: Situation) -> bool:
         try:
-            is_free = not self._stopping.is_set() and trigger.name not in self._acting
+            is_free = not is_stopping() and trigger.name not in self._acting
             claim = self._claim(trigger, compiled, situation) if is_free else None
             return claim is None or self._act(trigger, claim, compiled)
         except Exception as failure:  # noqa: BLE001 - under `watch`, nobody else would see it
@@ -76,7 +75,7 @@ class Launcher:
             self._log.write(claim.choice.reasons)
             key, selectors = claim.cursor.run_key or "", claim.choice.selectors
             action = trigger.allowing_for(claim.choice.seconds)
-            result = perform(action, key, selectors, project, self._stopping)
+            result = perform(action, key, selectors, project)
             self._log.write([self._event(claim.attempt, result, compiled)])
             # An outcome that is lost costs a second run, so it waits out a busy warehouse.
             for tries in count(1):
@@ -84,8 +83,9 @@ class Launcher:
                     self._finish(trigger, claim, result, compiled)
                     break
                 except ShelflifeError:
-                    if tries >= (_TRIES_WHEN_STOPPING if self._stopping.wait(1) else _TRIES):
+                    if tries >= (_TRIES_WHEN_STOPPING if is_stopping() else _TRIES):
                         raise
+                    time.sleep(1)
         finally:
             self._acting.discard(trigger.name)
         return result.outcome == "succeeded"
@@ -93,6 +93,8 @@ class Launcher:
     def _claim(self, trigger: Trigger, compiled: Compiled, situation: Situation) -> Claim | None:
         """Decide again under the lock: another runner, or a later tick, may have got in first."""
         with self._sensor.history(compiled) as history, history.transaction() as ledger:
+            if is_stopping():  # the lock may have been a long wait
+                return None
             incidents, cursors = history.read("open_incidents", Incident), read_cursors(history)
             situation = replace(situation, open_incidents=incidents, now=ledger.now)
             choice = consider(trigger, cursors, situation)

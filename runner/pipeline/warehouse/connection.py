@@ -77,6 +77,8 @@ class Connection(Struct, frozen=True):
         return self.target.is_confined and self.driver.was_denied_a_file
 
     def session(self, *, lasting: bool = True) -> Session:
+        if self.driver.is_let_go:
+            raise QueryError("the connection is closed")
         try:
             return Session(self.driver, self.driver.cursor(lasting=lasting), self.timeout)
         except Exception as error:
@@ -100,6 +102,7 @@ def connect(
     remember_credentials(environment(dotenv))
 
     def let_go(driver: Driver) -> None:
+        driver.is_let_go = True
         with suppress(Exception):  # what was committed is safe, and the rest is reported
             in_background(driver.close).result(timeout)
 

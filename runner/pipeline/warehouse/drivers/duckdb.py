@@ -20,17 +20,14 @@ class DuckDB(Driver):
     handle: Any
     close_handle: Callable[[], None]
     is_held: bool = False
-    _busy: set[Cursor] = field(default_factory=set)
-    _is_closing: bool = False
+    _busy: list[Cursor] = field(default_factory=list)
 
     def cursor(self, *, lasting: bool) -> Cursor:  # noqa: ARG002
         return self.handle.cursor()
 
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
-        self._busy.add(cursor)
+        self._busy.append(cursor)
         try:
-            if self._is_closing:
-                raise ConnectionError("the connection is closed")
             cursor.execute(sql)
             return fetch_rows(cursor)
         except import_duckdb().PermissionException:
@@ -44,7 +41,6 @@ class DuckDB(Driver):
 
     def close(self) -> None:
         """While a statement runs, DuckDB refuses to close: it keeps the file, and any lock."""
-        self._is_closing = True
         while busy := self._busy.copy():
             for cursor in busy:
                 self.cancel(cursor)

@@ -38,6 +38,7 @@ class Driver(ABC):
 
     is_held = False  # by another process, so that it can be read but not written for now
     was_denied_a_file = False  # as a confined target is
+    is_let_go = False  # so the threads of a dropped measurement may start no statement
 
     def tables_in(self, database: str | None) -> str:  # noqa: ARG002
         """A catalog that lists at least the tables of that database, or of the login's own."""
@@ -60,7 +61,7 @@ class Driver(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Let go of the warehouse, and of anything that was not committed."""
+        """Let go of the warehouse, of any running statement, and of what was not committed."""
 
 
 def fetch_rows(cursor: Cursor) -> list[Row]:

@@ -6,7 +6,9 @@ import than a tick takes.
 
 import time
 from collections.abc import Mapping
+from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ....shared.background import in_background
@@ -26,6 +28,7 @@ except ModuleNotFoundError:
 # A select that waits for one table holds the others. So it waits in turns that are shorter than
 # the server's deadlock_timeout, and a loader that needs both is never the one to be cancelled.
 _TURN_SECONDS, _TURNS = 0.4, 10
+_CLOSING_SECONDS = 2  # a server that does not answer must not hold up a stop
 _PASSED_ON = (
     *("host", "port", "user", "connect_timeout", "keepalives_idle", "application_name"),
     *("sslmode", "sslcert", "sslkey", "sslrootcert"),
@@ -69,11 +72,7 @@ class Postgres(Driver):
         """The server does so itself, at statement_timeout."""
 
     def close(self) -> None:
-        for connection in self._opened:
-            if connection.info.transaction_status == TRANSACTION_STATUS_ACTIVE:
-                in_background(connection.close)  # which waits for the statement
-            else:
-                connection.close()
+        wait([in_background(partial(_end, each)) for each in self._opened], _CLOSING_SECONDS)
 
     def _connect(self) -> Any:  # noqa: ANN401
         profile, login = self._profile, self._login
@@ -116,6 +115,13 @@ def _log_in(profile: Mapping[str, Any]) -> Any:  # noqa: ANN401
             return psycopg2.connect(**arguments)
         time.sleep(attempt * attempt)
     return psycopg2.connect(**arguments)
+
+
+def _end(connection: Any) -> None:  # noqa: ANN401
+    with suppress(psycopg2.Error):
+        if connection.info.transaction_status == TRANSACTION_STATUS_ACTIVE:
+            connection.cancel()  # or closing would wait for the statement
+    connection.close()
 
 
 def _ms(seconds: float) -> int:
