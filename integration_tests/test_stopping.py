@@ -10,6 +10,7 @@ from tenacity import Retrying, stop_after_delay, wait_fixed
 from integration_tests.harness import fresh
 from integration_tests.harness.listener import listening
 from integration_tests.harness.ticks import Ticks
+from integration_tests.harness.watching import HANG, stale_project
 from shelflife.pipeline.warehouse.connection import QueryError
 from shelflife.shared.background import in_background
 
@@ -32,11 +33,6 @@ def signalled(session, sql):
 Session.query = signalled
 cli(arguments)
 """
-HANG = [
-    sys.executable,
-    "-c",
-    "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(3600)",
-]
 TAKING_THE_LOCK = "tick = tick + 1"
 ENDLESS = "from " + ", ".join(f"generate_series(1, 99999) as {name}" for name in "abc")
 
@@ -45,13 +41,8 @@ def stopped_in(project, words, *arguments, once="dbt_project.yml"):
     return project.run(sys.executable, "-c", STOPPED_IN, words, once, *arguments)
 
 
-def stale_orders(new_project, warehouse, **action):
-    project = new_project(warehouse)
-    project.table("raw.orders", "ts timestamp", ["2026-01-01"])
-    project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
-    settings = {"triggers": {"job": {"when": "stale", "watch": "orders", **action}}}
-    project.write("shelflife.yml", settings)
-    return project, settings
+def job(**action):
+    return {"triggers": {"job": {"when": "stale", "watch": "orders", **action}}}
 
 
 def outcomes(project):
@@ -62,9 +53,9 @@ def outcomes(project):
 def test_a_tick_that_is_being_recorded_alerts_once_and_starts_nothing(new_project, real_warehouse):
     with listening() as server:
         url, received = f"http://{server.address}/run", server.received
-        project, settings = stale_orders(new_project, real_warehouse, webhook=url)
+        project = stale_project(new_project, real_warehouse)
         alerts = {"team": {"url": f"json://{server.address}/alert"}}
-        project.write("shelflife.yml", settings | {"alerts": alerts})
+        project.write("shelflife.yml", job(webhook=url) | {"alerts": alerts})
 
         run = stopped_in(project, TAKING_THE_LOCK, "check")
         assert (run.code, run.stderr.splitlines()[-1]) == (2, "Stopped before the end.")
@@ -76,7 +67,8 @@ def test_a_tick_that_is_being_recorded_alerts_once_and_starts_nothing(new_projec
 
 
 def test_a_stop_inside_a_transaction_still_frees_the_jobs_claim(new_project, real_warehouse):
-    project, _ = stale_orders(new_project, real_warehouse, command=HANG)
+    project = stale_project(new_project, real_warehouse)
+    project.write("shelflife.yml", job(command=HANG))
     run = stopped_in(project, TAKING_THE_LOCK, "watch", "--interval", "1s", once="pid")
     assert (run.code, run.events("freshness_error"), outcomes(project)) == (0, [], ["interrupted"])
     assert len(run.events("freshness_tick")) == len(run.events("freshness_violation"))
@@ -86,7 +78,8 @@ def test_a_stop_inside_a_transaction_still_frees_the_jobs_claim(new_project, rea
 
 @pytest.mark.wider
 def test_a_tick_that_is_stuck_holds_up_neither_the_stop_nor_the_end_of_a_job(new_project):
-    project, _ = stale_orders(new_project, "duckdb", command=HANG)
+    project = stale_project(new_project)
+    project.write("shelflife.yml", job(command=HANG))
     stuck = """
 import os, signal, threading
 from shelflife.main import cli
@@ -107,7 +100,8 @@ cli(["watch", "--interval", "1s"])
 
 @pytest.mark.wider
 def test_a_select_that_would_never_end_is_not_waited_for(new_project, real_warehouse):
-    project, _ = stale_orders(new_project, real_warehouse, command=["true"])
+    project = stale_project(new_project, real_warehouse)
+    project.write("shelflife.yml", job(command=["true"]))
     project.sql(f"create view raw.endless as select max(ts) as ts {ENDLESS}, raw.orders")
     project.source("raw", endless=[fresh("orders", "1h", column_name="ts")])
     run = stopped_in(project, "max(", "watch", "--timeout", "1h")
@@ -132,7 +126,8 @@ def test_a_rebuild_that_is_stopped_as_it_claims_bars_no_other(new_project):
 
 def test_the_duckdb_file_is_let_go_though_a_statement_still_runs(new_project):
     """As one does for a moment after its time limit."""
-    project, _ = stale_orders(new_project, "duckdb", command=["true"])
+    project = stale_project(new_project)
+    project.write("shelflife.yml", job(command=["true"]))
     sensor = Ticks(project).sensor
     with sensor.connect(sensor.compiled()) as connection:
         running = in_background(lambda: connection.query(f"select sum(hash(a, b, c)) {ENDLESS}"))

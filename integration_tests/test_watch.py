@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import sys
 from datetime import UTC, datetime
 
 import dlt
@@ -12,18 +11,8 @@ from dlt.pipeline.exceptions import PipelineStepFailed
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from integration_tests.harness import fresh
-from integration_tests.harness.watching import watching
+from integration_tests.harness.watching import HANG, stale_project, watching
 from shelflife.commands.watch import next_start
-
-HANG = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(3600)"
-
-
-def stale_project(new_project, warehouse="duckdb"):
-    project = new_project(warehouse)
-    project.set_vars(shelflife_now=None)
-    project.table("raw.orders", "ts timestamp", ["2026-01-01"])
-    project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
-    return project
 
 
 def test_ticks_stay_on_their_grid_however_long_each_takes():
@@ -36,14 +25,14 @@ def test_ticks_stay_on_their_grid_however_long_each_takes():
 
 
 @pytest.fixture
-def interruptible():
+def ctrl_c_works():
     """A suite that a shell starts with `&` ignores SIGINT, and so would what it starts."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
 
 
-@pytest.mark.usefixtures("interruptible")
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_it_follows_edits_outlives_mistakes_and_stops_cleanly(new_project):
     project = stale_project(new_project)
     with watching(project) as watch:
@@ -75,7 +64,7 @@ def test_a_job_that_hangs_stops_no_tick_and_no_other_trigger(new_project, wareho
     project = stale_project(new_project, warehouse)
     stale = {"when": "stale", "watch": "orders"}
     triggers = {
-        "hangs": stale | {"command": [sys.executable, "-c", HANG]},
+        "hangs": stale | {"command": HANG},
         "next": stale | {"command": ["true"]},
     }
     project.write("shelflife.yml", {"triggers": triggers})

@@ -1,14 +1,29 @@
-"""A running `shelflife watch`, read line by line."""
+"""A running `shelflife watch`, read line by line, and something for it to find and to start."""
 
 import signal
+import sys
 import time
 from contextlib import contextmanager
 from queue import Queue
 from threading import Thread
 
+from integration_tests.harness import fresh
 from integration_tests.harness.runs import parse_line
 
 PATIENCE_SECONDS = 60
+HANG = [
+    sys.executable,
+    "-c",
+    "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(3600)",
+]
+
+
+def stale_project(new_project, warehouse="duckdb"):
+    project = new_project(warehouse)
+    project.set_vars(shelflife_now=None)
+    project.table("raw.orders", "ts timestamp", ["2026-01-01"])
+    project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
+    return project
 
 
 class Watch:
