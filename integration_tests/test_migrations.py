@@ -191,7 +191,7 @@ def assert_it_goes_on(old, run):
     """After a first tick of today's runner."""
     project = old.project
     assert (run.code, run.events("freshness_error"), run.events("freshness_trigger")) == (1, [], [])
-    assert (old.server.received, ledger(project)) == ({}, [(3, 3)])
+    assert (old.server.received, ledger(project)) == ({}, [(4, 3)])
     assert lost(old, "builds", "observations", "incidents", "trigger_runs", "silences") == []
     assert lost(old, "cursors") == []
     ticks = project.sql(
@@ -259,7 +259,7 @@ def test_the_hook_migrates_first_and_old_builds_are_no_fresher_than_their_inputs
     assert ledger(project) == [(1, 2)]
 
     assert "Shelflife could not" not in project.dbt("run", "--select", "package:shelflife").output
-    assert ledger(project) == [(3, 2)]
+    assert ledger(project) == [(4, 2)]
     assert lost(old, *FORMAT_1[1:]) == []
     assert by_asset(project.sql("select * from freshness_status")) == VERDICTS
     assert len(project.sql("select * from freshness_latest")) == len(VERDICTS)
@@ -284,7 +284,7 @@ def test_format_2_gets_every_column_and_keeps_every_row(new_project, dlt_file, t
         run = ticks.after()
         assert (run.code, run.events("freshness_error"), server.received) == (1, [], {})
     assert (ledger(project), lost(SimpleNamespace(project=project, rows=rows), *tables)) == (
-        [(3, 3)],
+        [(4, 3)],
         [],
     )
     with ticks.sensor.history(compiled := ticks.sensor.compiled()) as history:
@@ -326,7 +326,7 @@ def test_a_migration_is_killed_between_statements_and_overtaken_by_another(old):
 
         def migrate():
             with History(connection, compiled.plan).transaction() as found:
-                assert (found.format_version, found.tick) == (3, 2)
+                assert (found.format_version, found.tick) == (4, 2)
 
         for stored_format, steps in enumerate(compiled.plan.state.migrations[1:], start=1):
             for number in [*range(1, len(steps) - 1, stride), len(steps) - 1]:
@@ -350,7 +350,7 @@ def test_two_runners_meet_the_old_format_at_once(old):
     ):
         outputs = [runner.communicate()[0] for runner in (one, two)]
     assert (one.returncode, two.returncode) == (1, 1), outputs
-    assert (old.server.received, ledger(old.project)) == ({}, [(3, 4)])
+    assert (old.server.received, ledger(old.project)) == ({}, [(4, 4)])
     assert lost(old, "builds", "observations", "incidents", "cursors", "silences") == []
 
 
@@ -358,18 +358,18 @@ def test_two_runners_meet_the_old_format_at_once(old):
 def test_a_later_format_is_refused_and_models_still_build(old):
     project = old.project
     assert old.ticks.after().code == 1
-    project.sql(f"update {state('ledger')} set format_version = 4")
+    project.sql(f"update {state('ledger')} set format_version = 5")
 
     run = old.ticks.after()
     assert (run.code, len(run.events("freshness_violation"))) == (3, 7)
     assert [line["message"] for line in run.events("freshness_error")] == [
         (
             "The tick was not recorded, so nothing was started: A later release wrote the history"
-            ' in "warehouse"."analytics", in format 4. Upgrade the package and the runner.'
+            ' in "warehouse"."analytics", in format 5. Upgrade the package and the runner.'
         )
     ]
 
     built = project.dbt("run", check=False)  # our own views may not fit that release's
     assert {built.statuses[name] for name in ("mart", "report", "totals", "yearly")} == {"success"}
-    assert built.output.count("a later release wrote this history, in format 4") == 1
-    assert (ledger(project), len(project.sql(f"select * from {state('builds')}"))) == ([(4, 3)], 4)
+    assert built.output.count("a later release wrote this history, in format 5") == 1
+    assert (ledger(project), len(project.sql(f"select * from {state('builds')}"))) == ([(5, 3)], 4)

@@ -1,5 +1,5 @@
 {# The format that this release stores. Raise it to change a table that anyone may have stored. #}
-{% macro format_version() %} {{ return(3) }} {% endmacro %}
+{% macro format_version() %} {{ return(4) }} {% endmacro %}
 
 
 {#
