@@ -183,10 +183,10 @@ def test_history_outlives_a_full_refresh_and_goes_when_pruned(project):
 
 @pytest.mark.usefixtures("day")
 def test_a_later_format_is_left_alone(project):
-    project.sql("update shelflife__shop__ledger set format_version = 4")
+    project.sql("update shelflife__shop__ledger set format_version = 5")
     before = count(project, "freshness_observations")
     run = Ticks(project).after(days=3)
     assert run.code == 3
     assert len(run.events("freshness_violation")) == 3
-    assert "in format 4. Upgrade" in run.events("freshness_error")[0]["message"]
+    assert "in format 5. Upgrade" in run.events("freshness_error")[0]["message"]
     assert count(project, "freshness_observations") == before

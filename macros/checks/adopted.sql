@@ -9,9 +9,11 @@
         {{ return([]) }}
     {% endif %}
 
-    {% if "shelflife" in meta and (not (tests or is_ephemeral) or shelflife.is_own_meta(given, asset)) %}
-        {% set check = shelflife.check_from_meta(given, asset) %}
-        {% do checks.extend(shelflife.unless_measured(check, tests) if tests else [check]) %}
+    {% if "shelflife" in meta %}
+        {% set check = shelflife.check_from_meta(given, asset, is_replaced=(tests or is_ephemeral) and (
+            shelflife.has_only_settings(given) or not shelflife.is_own_meta(given, asset)
+        ), tests=tests) %}
+        {% do checks.extend([check] if check else []) %}
     {% endif %}
     {% set others = tests + checks %}
     {% set has_block = not is_ephemeral and asset.resource_type != "exposure" and (
@@ -21,18 +23,18 @@
     {% if adopted and (adopted.clock == "column" or not others) %}
         {% set packages = shelflife.setting("adopt_packages") %}
         {% set is_wanted = packages is none or asset.package_name == project_name or asset.package_name in packages %}
-        {% do checks.extend(shelflife.unless_measured(adopted, others) if is_wanted else []) %}
+        {% do checks.extend([adopted] if is_wanted and not shelflife.is_measured_by(adopted, others) else []) %}
     {% endif %}
     {{ return(checks) }}
 {% endmacro %}
 
 
-{# A list of the check, or an empty one if another reads the same value. #}
-{% macro unless_measured(check, others) %}
+{# Whether one of the others reads the same value as this check. #}
+{% macro is_measured_by(check, others) %}
     {% for other in others if other.check_id == check.check_id or shelflife.value_of(other) == shelflife.value_of(check) %}
-        {{ return([]) }}
+        {{ return(true) }}
     {% endfor %}
-    {{ return([check]) }}
+    {{ return(false) }}
 {% endmacro %}
 
 
@@ -48,17 +50,32 @@
 {% endmacro %}
 
 
-{# `meta.shelflife`, usually set on a whole folder. #}
-{% macro check_from_meta(given, asset) %}
-    {% set arguments = shelflife.with_inherited(given, asset) if given is mapping else {} %}
-    {% do arguments.pop("enabled", none) %}
+{#
+    The check of a `meta.shelflife`, usually set on a whole folder. There is none where the asset's
+    `tests` replace it, or where it has only settings. A slip in those is a check that is an error.
+#}
+{% macro check_from_meta(given, asset, is_replaced, tests) %}
     {% set labels, slips = {"by_folder_test": true}, [] %}
+    {% set arguments = shelflife.with_inherited(given, asset) if given is mapping else {} %}
+    {% set settings = shelflife.setting_keys() | select("in", arguments) | list %}
+    {% do shelflife.model_settings(asset, slips) if settings %}
+    {% if slips %}
+        {% set declared = {"test": "fresh", "label": "settings", "name": shelflife.asset_name(asset) ~ ".settings"} %}
+        {{ return(shelflife.check(shelflife.refused(declared, "its meta.shelflife: " ~ slips[0]), asset, labels)) }}
+    {% endif %}
+
+    {% for key in settings + ["enabled"] %} {% do arguments.pop(key, none) %} {% endfor %}
+    {% if is_replaced or settings and not arguments and not shelflife.may_hide_a_limit(asset) %}
+        {{ return(none) }}
+    {% endif %}
     {% for key in ("description", "severity", "where") %}
         {% set value = arguments.pop(key, none) %}
         {% do labels.update({} if value is none else {key: value | string}) %}
     {% endfor %}
     {% if given is not mapping %}
         {% do slips.append("write it like `shelflife: {max_staleness: 26h}`, or `shelflife: false` to opt out") %}
+    {% elif settings and not arguments %}
+        {% do slips.append("dbt v2 lets this replace the check of its folder, so repeat that check's arguments here") %}
     {% elif not (arguments.get("column_name") or arguments.get("clock")) and shelflife.may_hide_a_column(asset) %}
         {% do slips.append(
             "dbt v2 does not show whether this replaces a folder's check on a column,"
@@ -75,13 +92,14 @@
     {% set declared, slip = known[key], slips[0] if slips else known[key].get("refusal") %}
     {% set declared = shelflife.refused(declared, "its meta.shelflife: " ~ slip) if slip else declared %}
 
-    {{ return(shelflife.check(declared, asset, labels)) }}
+    {% set check = shelflife.check(declared, asset, labels) %}
+    {{ return(none if tests and shelflife.is_measured_by(check, tests) else check) }}
 {% endmacro %}
 
 
 {#
     dbt lets a model's `meta.shelflife` replace its folder's whole. But one that does not say what
-    to measure, or how old it may be, takes that from the nearest folder that does.
+    to measure, how old it may be or how it is built, takes that from the nearest folder that does.
 #}
 {% macro with_inherited(given, asset) %}
     {% set folders, above = shelflife.folder_declarations(), [] %}
@@ -94,7 +112,9 @@
     {% for outer in above | select("mapping") | reject("eq", given) | reverse %}
         {% for leading, others in (
             (["column_name", "clock"], ["timezone", "where", "group_by", "expected_groups", "retired_groups", "allow_empty"]),
-            (["max_staleness", "schedule"], ["warn_after", "grace", "calendar"]),
+            (["max_staleness", "schedule"], ["warn_after", "grace", "calendar", "reference_data"]),
+            (["rebuild_every"], []),
+            (["allow_no_new_rows"], []),
         ) if not leading | select("in", arguments) | list %}
             {% for key in leading + others if key in outer %}
                 {% do arguments.setdefault(key, outer[key]) %}
@@ -110,22 +130,33 @@
     replaced one with a column. It has not if it has none of its own, or its neighbours have no column.
 #}
 {% macro may_hide_a_column(asset) %}
+    {% set metas = shelflife.metas_beside(asset) %}
+    {{ return(metas | length == 1 or metas | selectattr("column_name") | list | length > 0) }}
+{% endmacro %}
+
+
+{# The same for one with a limit. #}
+{% macro may_hide_a_limit(asset) %}
+    {% set metas = shelflife.metas_beside(asset) %}
+    {{ return(metas | selectattr("max_staleness") | list + metas | selectattr("schedule") | list != []) }}
+{% endmacro %}
+
+
+{# Each `meta.shelflife` in a model's folder. There are none to go by unless its own may hide the folder's. #}
+{% macro metas_beside(asset) %}
     {% if shelflife.manifest() or asset.resource_type in ("source", "exposure") %}
-        {{ return(false) }}
+        {{ return([]) }}
     {% endif %}
     {% if not (asset.get("patch_path") or "shelflife" in (asset.get("raw_code") or "")) %}
-        {{ return(false) }}
+        {{ return([]) }}
     {% endif %}
 
-    {% set folders = shelflife.memory("columns by folder") %}
+    {% set folders = shelflife.memory("metas by folder") %}
     {% for node in ([] if folders else shelflife.outline().nodes.values()) %}
         {% set given = (node["config"]["meta"] or {}).get("shelflife") %}
-        {% do folders.setdefault(node["fqn"][:-1] | join("/"), []).extend(
-            [given.get("column_name")] if given is mapping else []
-        ) %}
+        {% do folders.setdefault(node["fqn"][:-1] | join("/"), []).extend([given] if given is mapping else []) %}
     {% endfor %}
-    {% set columns = folders[asset.fqn[:-1] | join("/")] %}
-    {{ return(columns | length == 1 or columns | select | list | length > 0) }}
+    {{ return(folders[asset.fqn[:-1] | join("/")]) }}
 {% endmacro %}
 
 

@@ -77,6 +77,10 @@
         {% do found.update(refusal=(
             "dbt does not build a source, so give the test a column_name or the source a loaded_at_field"
         )) %}
+    {% elif kind == "source" and declared.get("reference_data") %}
+        {% do found.update(refusal=(
+            "nothing is behind a source, so move reference_data to the check of a model that reads it"
+        )) %}
     {% elif found.clock == "dlt" and "loaded_at_query" in found %}
         {% do found.update(refusal=(
             "dlt_fresh cannot tie a loaded_at_query to loads, so give the test a column_name, or use shelflife.fresh"

@@ -31,7 +31,7 @@
     {% do shelflife.only_known(
         slips,
         given,
-        limits + on_rows + ["timezone", "schedule", "grace", "calendar"] + (["clock"] if test == "fresh" else []),
+        limits + on_rows + ["timezone", "schedule", "grace", "calendar", "reference_data"] + (["clock"] if test == "fresh" else []),
         "argument",
     ) %}
 
@@ -104,19 +104,23 @@
     {# What follows the asset in the check's default name. #}
     {% do declared.update(label=[test.rpartition("_")[0], declared.get("column_name")] | select | join(".") or "fresh") %}
 
-    {% if given.get("allow_empty") is not none %}
-        {% set answer = given.allow_empty | string | trim | lower %}
-        {% if answer not in ("true", "yes", "false", "no") %}
-            {% do slips.append(
-                "allow_empty `" ~ given.allow_empty ~ "` is neither true nor false."
-                " Write it like `allow_empty: true`."
-            ) %}
-        {% endif %}
-        {% do declared.update(allow_empty=answer in ("true", "yes")) %}
-    {% endif %}
+    {% for argument in ("allow_empty", "reference_data") if given.get(argument) is not none %}
+        {% do declared.update({argument: shelflife.yes_or_no(given[argument], slips, argument)}) %}
+    {% endfor %}
 
     {% if [given.get("group_by"), given.get("expected_groups"), given.get("retired_groups")] | reject("none") | list %}
         {% do declared.update(shelflife.grouping(given, slips)) %}
     {% endif %}
     {{ return(declared) }}
+{% endmacro %}
+
+
+{% macro yes_or_no(given, slips, argument) %}
+    {% set answer = given | string | trim | lower %}
+    {% if answer not in ("true", "yes", "false", "no") %}
+        {% do slips.append(
+            argument ~ " `" ~ given ~ "` is neither true nor false. Write it like `" ~ argument ~ ": true`."
+        ) %}
+    {% endif %}
+    {{ return(answer in ("true", "yes")) }}
 {% endmacro %}

@@ -104,9 +104,11 @@
 
 {#
     What kind of thing a node is to its data: source, seed, table, view, ephemeral, dynamic_table or
-    exposure. Only a table keeps what it read until dbt builds it again.
+    exposure. Only a table keeps what it read until dbt builds it again. A model of another project,
+    as dbt Mesh and dbt-loom add them, has no file here, and is a source to this one.
 #}
 {% macro asset_kind(node) %}
+    {% if not node["original_file_path"] %} {{ return("source") }} {% endif %}
     {% if node["config"]["materialized"] == "materialized_view" %}
         {{ return("view" if shelflife.abilities().refreshes_materialized_views else "table") }}
     {% endif %}

@@ -48,20 +48,34 @@
 {% endmacro %}
 
 
-{# Whether any check is on the lineage clock. It looks no further than the first. #}
-{% macro has_lineage_check() %}
-    {% set outline = shelflife.outline() %}
+{#
+    The fewest seconds that any check on the lineage clock allows, or none if there is no such check.
+    It reads declarations, and makes a check only for each different `meta`, which is far quicker.
+#}
+{% macro tightest_lineage_limit() %}
+    {% set known = shelflife.memory("tightest limit") %}
+    {% if known %} {{ return(known["seconds"]) }} {% endif %}
+
+    {% set outline, declarations, seen = shelflife.outline(), [], {} %}
     {% for id, node in outline.nodes.items() if id[:5] in ("model", "snaps", "expos") %}
-        {% set has_freshness = node["unrendered_config"].get("freshness") or outline.freshness %}
-        {% set declarations = (
-            outline.tests.get(id, []) | map(attribute="config.meta.shelflife_check") | list
-            + [(node["config"]["meta"] or {}).get("shelflife", {} if has_freshness else none)]
-        ) %}
-        {% for declared in declarations if declared is mapping and not declared.get("column_name") %}
-            {% if "lineage" in shelflife.checks_of(id) | map(attribute="clock") %}
-                {{ return(true) }}
-            {% endif %}
+        {% set tests = outline.tests.get(id, []) %}
+        {% do declarations.extend(tests | map(attribute="config.meta.shelflife_check") | select("mapping")) %}
+        {% set meta, freshness = (node["config"]["meta"] or {}).get("shelflife"), node["unrendered_config"].get("freshness") %}
+        {% if meta or freshness or outline.freshness %}
+            {% set key = id if outline.freshness else (meta, freshness, tests | length, node["config"]["materialized"], node["fqn"][:-1]) | string %}
+            {% do declarations.extend([] if key in seen else shelflife.checks_of(id)) %}
+            {% do seen.update({key: true}) %}
+        {% endif %}
+    {% endfor %}
+
+    {% set limits = [] %}
+    {% for declared in declarations if (
+        declared["test"] == "fresh" and not declared.get("column_name") and declared.get("clock", "lineage") == "lineage"
+    ) %}
+        {% for name in ("max_staleness_seconds", "warn_after_seconds", "grace_seconds") if name in declared %}
+            {% do limits.append(declared[name]) %}
         {% endfor %}
     {% endfor %}
-    {{ return(false) }}
+    {% do known.update(seconds=limits | min if limits else none) %}
+    {{ return(known["seconds"]) }}
 {% endmacro %}

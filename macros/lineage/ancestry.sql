@@ -1,7 +1,7 @@
 {#
     These steps and those that they read, as {id: parents}, each after its parents.
 
-    The walk ends at whatever passes nothing on, and at tables that are `settled` or, if `opened`
+    The walk ends at sources and seeds, and at tables that are `settled` or, if `opened`
     is given, not in it. With `building`, the ids that this run builds, it follows --defer.
 #}
 {% macro ancestry(ids, opened=none, settled={}, building=none) %}
@@ -17,10 +17,10 @@
         {% for id in met %}
             {% if id in parents %} {% continue %} {% endif %}
             {% set step = steps[id] if id in steps else shelflife.step(id) %}
-            {% set is_closed = step["keeps"] and (
+            {% set is_closed = step["kind"] == "table" and (
                 id in settled or opened is not none and id not in opened
             ) %}
-            {% set read = step["parents"] if step["passes"] and not is_closed else [] %}
+            {% set read = [] if is_closed else step["parents"] %}
             {% set read = shelflife.all_as_resolved(read, building) if defers else read %}
             {% do parents.update({id: read}) %} {% do level.extend(read) %}
         {% endfor %}

@@ -7,6 +7,8 @@
 {% macro settle_tables(ids, building, tables, readings, defers=true) %}
     {% set lineage = shelflife.lineage_to_settle(ids, building, tables, defers) %}
     {% do shelflife.take_readings(lineage, building, readings) %}
+    {% set built = lineage | select("in", building) | reject("in", tables) | list %}
+    {% do shelflife.take_marks(built, readings) if built %}
     {% do shelflife.flow(lineage, building, tables, readings) %}
 {% endmacro %}
 
@@ -34,42 +36,42 @@
 {% endmacro %}
 
 
-{# Carry holds down a lineage. Returns those in each step that passes them on. #}
+{# Carry holds down a lineage. Returns those in each step. #}
 {% macro flow(lineage, building, tables, readings) %}
-    {% set steps, records = shelflife.steps(), shelflife.memory("records") %}
-    {% set offers, inside = {}, {} %}
+    {% set steps, records, marks = shelflife.steps(), shelflife.memory("records"), shelflife.memory("marks") %}
+    {% set nodes, offers, inside = shelflife.outline().nodes, {}, {} %}
     {% for id, parents in lineage.items() %}
         {% set step, arriving, offer = steps[id], [], [] %}
         {% for parent in parents %} {% do arriving.extend(offers[parent]) %} {% endfor %}
 
-        {% if step["keeps"] %}
+        {% if step["kind"] == "table" %}
             {% if id in tables %}
             {% elif id in building %}
-                {% set build, holds = building[id], shelflife.decisive(arriving) %}
-                {% set holds = shelflife.as_read(holds, build["started_at"]) %}
-                {% do tables.update({id: dict(build, holds=holds)}) %}
-            {% else %} {% do tables.update({id: shelflife.as_recorded(records[id], arriving)}) %}
+                {% set build, names = dict(building[id]), shelflife.named_tables(nodes[id]) %}
+                {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, names)) if names else []) %}
+                {% do build.update(holds=shelflife.as_read(shelflife.decisive(arriving), build["started_at"])) %}
+                {% do shelflife.note_progress(step, build, marks[id]) if marks.get(id) %}
+                {% do tables.update({id: build}) %}
+            {% else %}
+                {% do tables.update({id: shelflife.as_recorded(step, records[id], arriving)}) %}
             {% endif %}
             {% do inside.update({id: tables[id]["holds"]}) %}
             {% do offer.extend(shelflife.offer_of_table(step, tables[id])) %}
-        {% elif step["passes"] %}
+        {% elif step["kind"] not in ("source", "seed") %}
             {% set refresh = step["kind"] == "dynamic_table" and shelflife.refresh_of(step) %}
-            {% if refresh %}
-                {% set reading = readings[refresh.check.check_id] %}
-                {% do arriving.append(shelflife.new_hold(refresh.origin, **reading)) %}
+            {% do arriving.extend([shelflife.new_hold(refresh.origin, readings[refresh.check.check_id])] if refresh else []) %}
+            {% if step["unmeasured"] %}
+                {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, step["unmeasured"]))) %}
             {% endif %}
             {% do inside.update({id: shelflife.decisive(arriving)}) %}
             {% do offer.extend(shelflife.passed_on(step, inside[id])) %}
         {% endif %}
 
-        {% for origin in step["origins"] if origin["kind"] != "build" %}
-            {% if origin["kind"] == "unchecked" %}
-                {# This is later than any read, so it will count as of the read. #}
-                {% do offer.append(shelflife.new_hold(origin, 2 ** 62)) %}
-            {% else %}
-                {% set reading = readings[step["measured"][origin["origin"]]["check_id"]] %}
-                {% do offer.append(shelflife.new_hold(origin, **reading)) %}
-            {% endif %}
+        {% for origin in step["origins"] %}
+            {% do offer.extend(
+                shelflife.unmeasured_holds([origin]) if origin["kind"] == "unchecked"
+                else [shelflife.new_hold(origin, readings[step["measured"][origin["origin"]]["check_id"]])]
+            ) %}
         {% endfor %}
         {% do offers.update({id: offer}) %}
     {% endfor %}
@@ -79,18 +81,27 @@
 
 {#
     A table that this run does not build. Where its record is silent, or was made under other
-    declarations, it is assumed to be no fresher than what is `arriving` from its inputs now.
+    declarations, it is assumed to be no fresher than what is `arriving` from its inputs now,
+    unless it is known to have read other inputs than those.
 #}
-{% macro as_recorded(record, arriving) %}
+{% macro as_recorded(step, record, arriving) %}
     {% if record["is_current"] %} {{ return(record) }}
     {% elif record["built_at"] is none %} {{ return(dict(record, holds=arriving[:1])) }}
     {% endif %}
 
     {% set holds, bounds = shelflife.under_present_limits(record["holds"]), [] %}
+    {% set node, form = shelflife.outline().nodes[step["asset_id"]], shelflife.recorded_forms().get(step["relation_key"], {}) %}
+    {% set reads = fromjson(form["reads"]) if form.get("reads") else none %}
+    {% if not record["holds"] %}
+        {% set names = shelflife.named_tables(node) if reads is none else shelflife.names_among(reads, node) %}
+        {% do bounds.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, names))) %}
+    {% endif %}
+
+    {% set is_rewired = record["holds"] and reads is not none and shelflife.nodes_read(node) | reject("in", reads) | list %}
     {% set read = holds | map(attribute="origin") | list %}
     {# That an input has moved on, or cannot be read today, says nothing of a build that read it. #}
-    {% for hold in arriving if not (
-        hold["problem"] and record["holds"]
+    {% for hold in ([] if is_rewired else arriving) if not (
+        record["holds"] and (hold["problem"] or hold["kind"] == "no_new_rows")
         or hold["origin"] in read and hold["as_of"] > record["built_at"]
     ) %}
         {% do bounds.append(hold) %}
@@ -100,25 +111,18 @@
 {% endmacro %}
 
 
-{# What a table's readers get: what it holds, and its own last build if that is checked. #}
+{# What a table's readers get. With no recorded build, what it holds is of unknown age. #}
 {% macro offer_of_table(step, table) %}
-    {% set builds = step["origins"] | selectattr("kind", "eq", "build") | list %}
-    {% if table["built_at"] is none %}
-        {% set origin = {
-            "kind": "build",
-            "input_id": step["asset_id"],
-            "input_name": step["name"],
-            "origin": step["asset_id"],
-            "own_seconds": 0,
-            "own_rule": "",
-        } %}
-        {% set unknown = shelflife.new_hold(origin, problem="never_built") %}
-        {{ return([unknown] if builds or table["holds"] else []) }}
+    {% if table["built_at"] is not none %}
+        {{ return(shelflife.passed_on(step, table["holds"], table["built_at"])) }}
     {% endif %}
-
-    {% set offer = shelflife.passed_on(step, table["holds"], table["built_at"]) %}
-    {% for origin in builds %}
-        {% do offer.append(shelflife.new_hold(origin, table["built_at"])) %}
-    {% endfor %}
-    {{ return(offer) }}
+    {% set origin = {
+        "kind": "build",
+        "input_id": step["asset_id"],
+        "input_name": step["name"],
+        "origin": step["asset_id"],
+        "own_seconds": 0,
+        "own_rule": "",
+    } %}
+    {{ return([shelflife.new_hold(origin, {"problem": "never_built"})] if table["holds"] else []) }}
 {% endmacro %}

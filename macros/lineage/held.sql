@@ -1,13 +1,16 @@
-{# The columns of a hold that are weighed. #}
+{# The columns of a hold that are weighed. `newest_now` is the newest value that its origin has now. #}
 {% macro held_columns() %}
     {{ return({
         "check_id": "varchar",
         "kind": "varchar",
+        "origin": "varchar",
         "input_name": "varchar",
         "via_name": "varchar",
         "problem": "varchar",
         "as_of": "bigint",
         "counts_from": "bigint",
+        "newest": "bigint",
+        "newest_now": "bigint",
         "arrived_at": "bigint",
         "own_seconds": "bigint",
         "own_rule": "varchar",
@@ -26,6 +29,8 @@
     {% set is_known = "built_at is not null and holdings.kind is not null" %}
     with
         reach as ({{ reach }}),
+
+        input_times as ({{ shelflife.input_times(inputs) }}),
 
         suppliers as (
             select
@@ -48,25 +53,20 @@
                 cast(null as varchar) as via_name,
                 cast(null as varchar) as via_if_read_now,
                 case
-                    when kind = 'build'
-                    then case when built_at is null then 'never_built' end
                     when kind != 'unchecked' and input_check is null
                     then 'query_failed'
                     else problem
                 end as problem,
-                case
-                    kind when 'unchecked' then {{ now }} when 'build' then built_at else as_of
-                end as as_of,
-                case
-                    kind when 'unchecked' then {{ now }} when 'build' then built_at else counts_from
-                end as counts_from,
-                case kind when 'build' then built_at else arrived_at end as arrived_at,
+                case when kind = 'unchecked' then {{ now }} else as_of end as as_of,
+                case when kind = 'unchecked' then {{ now }} else counts_from end as counts_from,
+                newest_now as newest,
+                nullif(newest_now, 0) as arrived_at,
                 own_seconds,
                 own_rule,
                 0 as path_seconds,
                 '' as path_rules
             from suppliers
-            left join ({{ shelflife.input_times(inputs) }}) as inputs on origin = input_check
+            left join input_times on origin = input_check
             where part != 'holdings'
 
             union all
@@ -96,6 +96,7 @@
                 end,
                 least(as_of, built_at),
                 case when as_of > built_at then built_at else counts_from end,
+                newest,
                 built_at,
                 holdings.own_seconds,
                 holdings.own_rule,
@@ -127,24 +128,36 @@
             where first_position < last_position
         ),
 
+        {# As in `decisive`, each slow origin is kept. #}
+        {% set is_slow = "own_rule != '' or own_seconds > " ~ (shelflife.tightest_lineage_limit() or 0) %}
         {% set alike = (
             "partition by upstream, part, kind, problem, own_seconds, own_rule, path_seconds,"
-            " path_rules, case when own_rule != '' then counts_from - as_of end"
+            ~ " path_rules, case when " ~ is_slow ~ " then origin end"
         ) %}
         ranked as (
             select
                 *,
                 max(arrived_at) over ({{ alike }}) as last_arrived_at,
                 row_number() over ({{ alike }} order by as_of, input_name, via_name) as oldest,
-                row_number() over ({{ alike }} order by as_of desc, input_name, via_name) as newest
+                row_number() over (
+                    {{ alike }} order by as_of desc, input_name, via_name
+                ) as youngest
             from gathered
         ),
 
-        decisive as (select * from ranked where oldest = 1 or newest = 1)
+        decisive as (
+            select *
+            from ranked
+            left join
+                (select input_check, newest_now from input_times where problem is null) as present
+                on origin = input_check
+            where oldest = 1 or youngest = 1
+        )
 
     select
         check_id,
         kind,
+        origin,
         input_name,
         case
             when is_own
@@ -157,6 +170,8 @@
         problem,
         as_of,
         counts_from,
+        newest,
+        newest_now,
         last_arrived_at as arrived_at,
         own_seconds,
         own_rule,

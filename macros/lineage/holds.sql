@@ -1,17 +1,19 @@
 {#
-    A hold is data from one origin, somewhere downstream of it: the time that it is `as_of`, its
-    origin's own limit and what that `counts_from`, the limits of the checked models on its path,
-    and the model that it came `via`, which is the table where it `waited` longest. Times are
-    microseconds.
+    A hold is data from one origin, somewhere downstream of it: the time that it is `as_of`, the
+    `newest` value that the origin had then, the origin's own limit and what that `counts_from`, the
+    limits of the reference data on its path, and the model that it came `via`, which is the table
+    where it `waited` longest. Times are microseconds.
 
-    These macros only carry holds along the lineage. `lineage_probe` weighs them, in SQL.
+    These macros only carry holds along the lineage. verdict/lateness.sql weighs them, in SQL.
 #}
-{% macro new_hold(origin, as_of=0, counts_from=none, problem=none) %}
+{% macro new_hold(origin, reading) %}
+    {% set as_of = reading.get("as_of", 0) %}
     {{ return(dict(
         origin,
         as_of=as_of,
-        counts_from=as_of if counts_from is none else counts_from,
-        problem=problem,
+        counts_from=reading.get("counts_from", as_of),
+        newest=reading.get("newest"),
+        problem=reading.get("problem"),
         path_seconds=0,
         path_rules="",
         path_ids="",
@@ -20,20 +22,34 @@
 {% endmacro %}
 
 
+{# The holds of origins that nothing measures. Their time is later than any read, so each counts as of the read. #}
+{% macro unmeasured_holds(origins) %}
+    {% set holds = [] %}
+    {% for origin in origins %}
+        {% do holds.append(shelflife.new_hold(origin, {"as_of": 2 ** 62})) %}
+    {% endfor %}
+    {{ return(holds) }}
+{% endmacro %}
+
+
 {#
-    The holds that can decide a verdict. Of those under the same limits the oldest fails first,
-    so the rest need not travel on. Of measured data the newest does, which tells whether all is
-    slow, and so do three more of the oldest, to take over if an edit loosens the first's limit.
+    The holds that can decide a verdict. Of those under the same limits the oldest fails first, so
+    the rest need not travel on. Of measured data the newest does, which tells whether the inputs
+    have moved, and so do three more of the oldest, to take over if an edit loosens the first's limit.
+
+    That is not so for a slow origin, whose limit is looser than some check's: its data is late
+    once newer has waited, whatever its age. So each of those is kept. `held_now` does the same.
 #}
 {% macro decisive(holds) %}
-    {% set alike, kept = {}, [] %}
+    {% set alike, kept, tightest = {}, [], shelflife.tightest_lineage_limit() %}
     {% for hold in holds | sort(attribute="input_name", case_sensitive=true) | sort(attribute="as_of") %}
+        {% set is_slow = tightest is not none and (hold["own_rule"] or hold["own_seconds"] > tightest) %}
         {% set limits = (
             hold["kind"],
             hold["problem"],
             hold["own_seconds"],
             hold["own_rule"],
-            hold["own_rule"] and hold["counts_from"] - hold["as_of"],
+            hold["origin"] if is_slow else none,
             hold["path_seconds"],
             hold["path_rules"],
         ) %}
@@ -59,6 +75,7 @@
         {% set hold = dict(hold, table=none) %}
         {% if hold["as_of"] > read_at %}
             {% do hold.update(as_of=read_at, counts_from=read_at) %}
+            {% do hold.update({"newest": none} if (hold["newest"] or 0) > read_at else {}) %}
         {% endif %}
         {% if table and read_at - table[2] > hold["waited"] %}
             {% do hold.update(via_id=table[0], via_name=table[1], waited=read_at - table[2]) %}
@@ -100,32 +117,43 @@
 {% endmacro %}
 
 
-{# Holds that were recorded under other declarations, under today's limits. #}
+{#
+    Holds that were recorded under other declarations, under today's limits. One whose input has
+    been renamed or removed is still in the table, and keeps the limit that it had.
+#}
 {% macro under_present_limits(holds) %}
     {% set nodes, steps, present = shelflife.outline().nodes, shelflife.memory("steps"), [] %}
-    {% for hold in holds if hold["input_id"] in nodes %}
+    {% for hold in holds %}
         {% set path = hold["path_ids"].split(",") + [hold["via_id"]] %}
         {% set path = path | select("in", nodes) | list %}
-        {% if (path + [hold["input_id"]]) | reject("in", steps) | list %}
-            {% do shelflife.steps(path + [hold["input_id"]]) %}
-        {% endif %}
-        {% set input = steps[hold["input_id"]] %}
-        {% set refresh = input["kind"] == "dynamic_table" and shelflife.refresh_of(input) %}
-        {% set origins = input["origins"] + ([refresh.origin] if refresh else []) %}
+        {% set involved = path + [hold["input_id"]] | select("in", nodes) | list %}
+        {% do shelflife.steps(involved) if involved | reject("in", steps) | list %}
 
-        {% for origin in origins | selectattr("origin", "eq", hold["origin"]) | list or origins %}
+        {% for origin in shelflife.present_origins(hold) %}
             {% set carried = [dict(hold, path_seconds=0, path_rules="", path_ids="", **origin)] %}
-            {% for id in path %}
-                {% set limits = steps[id]["limits"] + [] %}
-                {% for check in steps[id]["measured"].values() %}
-                    {% do limits.append(shelflife.hard_limit(check)) %}
-                {% endfor %}
-                {% if limits and limits | min != (carried[-1]["path_seconds"], "") %}
-                    {% do carried.append(shelflife.under_limit(carried[-1], limits | min, id)) %}
-                {% endif %}
+            {% for id in path if steps[id]["limits"] %}
+                {% do carried.append(shelflife.under_limit(carried[-1], steps[id]["limits"] | min, id)) %}
             {% endfor %}
             {% do present.append(carried[-1]) %}
         {% endfor %}
     {% endfor %}
     {{ return(present) }}
+{% endmacro %}
+
+
+{# What today's declarations make of a recorded hold's origin: none or more, each as what changes in the hold. #}
+{% macro present_origins(hold) %}
+    {% set node = shelflife.outline().nodes.get(hold["input_id"]) %}
+    {% if hold["kind"] == "build" %} {{ return([{}] if hold["problem"] else []) }}
+    {% elif not node %} {{ return([{}]) }}
+    {% elif hold["kind"] == "no_new_rows" %}
+        {{ return([] if shelflife.model_settings(node, [])["allow_no_new_rows"] else [{}]) }}
+    {% elif hold["origin"].startswith("named ") %}
+        {{ return([] if shelflife.opts_out(node) else [{}]) }}
+    {% endif %}
+
+    {% set input = shelflife.memory("steps")[hold["input_id"]] %}
+    {% set refresh = input["kind"] == "dynamic_table" and shelflife.refresh_of(input) %}
+    {% set origins = input["origins"] + ([refresh.origin] if refresh else []) %}
+    {{ return(origins | selectattr("origin", "eq", hold["origin"]) | list or origins) }}
 {% endmacro %}

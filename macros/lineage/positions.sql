@@ -19,7 +19,7 @@
     SQL cannot follow these edges: Snowflake's recursive queries multiply at each diamond. So the
     assets are also numbered in an order that keeps ancestors side by side, and an asset's
     `upstream` is a few spans of those numbers, like "3-9-3600,12-12-0". The third number is the
-    span's excuse: how old its data may be, in seconds, by the limits on the way to the asset.
+    span's excuse: how old its data may be, in seconds, by the reference data on the way to the asset.
 
     `height` is the longest path down from an asset, and `feed_seconds` the tightest limit among
     the sources behind it.
@@ -50,18 +50,10 @@
         {% set step, arriving, inherited = steps[order[position]], [], {} %}
         {% for parent in step["parents"] %} {% do arriving.append(passed[parent]) %} {% endfor %}
 
-        {# A measured check speaks for all behind it, and a build is fresh whatever it read. #}
-        {% set limits = step["limits"] | map("first") | list %}
-        {% for check in step["measured"].values() if not step["passes"] %}
-            {% do limits.append(
-                forever if check["clock"] == "build" else check.get("max_staleness_seconds", 0)
-            ) %}
-        {% endfor %}
-        {% set limit = limits | min if limits else 0 %}
+        {% set limit = step["limits"] | map("first") | min if step["limits"] else 0 %}
         {% for behind, _, _ in arriving %}
             {% for excuse, spans in behind.items() %}
-                {% set excuse = excuse if step["passes"] and excuse > limit else limit %}
-                {% do inherited.setdefault(excuse, []).extend(spans) %}
+                {% do inherited.setdefault(excuse if excuse > limit else limit, []).extend(spans) %}
             {% endfor %}
         {% endfor %}
 
@@ -87,12 +79,13 @@
             "reads_tables": reads_tables,
         } }) %}
 
-        {% set ages = step["passes"] or step["origins"] %}
+        {% set ages = step["kind"] not in ("source", "seed") or step["origins"] %}
         {% do assets[step["id"]].update(never_ages=true) if not ages %}
         {% do behind.setdefault(0 if ages else forever, []).append((position, position)) %}
+        {% set own = step["measured"].values() | map(attribute="max_staleness_seconds", default=0) | list if step["kind"] == "source" %}
         {% do passed.update({step["id"]: (
             behind,
-            limit if step["kind"] == "source" and limits else feed,
+            own | min if own else feed,
             reads_tables or step["kind"] == "table",
         )}) %}
     {% endfor %}

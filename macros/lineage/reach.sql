@@ -27,17 +27,19 @@
                 {% do suppliers.append(dict(origin, part="origin", **supplier)) %}
             {% endfor %}
         {% endif %}
-        {% if refresh %}
-            {% do inside.update({id: {("refresh", 0, ""): here} }) %}
-            {% do inputs.append(refresh.check) %}
-            {% do suppliers.append(dict(refresh.origin, part="refresh", **supplier)) %}
-        {% elif step["keeps"] %}
+        {% if refresh or step["unmeasured"] %}
+            {% do inside.update({id: {("inner", 0, ""): here} }) %}
+            {% do inputs.extend([refresh.check] if refresh else []) %}
+            {% for origin in ([refresh.origin] if refresh else []) + shelflife.named_origins(step, step["unmeasured"]) %}
+                {% do suppliers.append(dict(origin, part="inner", **supplier)) %}
+            {% endfor %}
+        {% elif step["kind"] == "table" %}
             {% do inside.update({id: {("holdings", 0, ""): here} }) %}
             {% do tables.append(id) %}
             {% do suppliers.append(dict(supplier, part="holdings", input_name=step["name"])) %}
         {% endif %}
 
-        {% if id in read and step["passes"] %}
+        {% if id in read and step["kind"] not in ("source", "seed") %}
             {% set all = [inside.get(id)] %}
             {% for parent in parents %}
                 {% do all.extend([own.get(parent), passed.get(parent)]) %}

@@ -15,14 +15,14 @@
 {% endmacro %}
 
 
-{# For each check in a select of verdicts, the times that a reader would get: its oldest group's. #}
+{# For each check in a select of verdicts, the times that a reader would get: its oldest group's, and the newest of all. #}
 {% macro input_times(verdicts) %}
     select
         check_id as input_check,
         min({{ shelflife.micros("known_as_of") }}) as as_of,
         min({{ shelflife.micros("limit_runs_from") }}) as counts_from,
         min(case when known_as_of is null then reason end) as problem,
-        max({{ shelflife.micros("newest_at") }}) as arrived_at
+        coalesce(max({{ shelflife.micros("newest_at") }}), 0) as newest_now
     from ({{ verdicts }}) as verdicts
     group by check_id
 {% endmacro %}
@@ -46,7 +46,7 @@
 
 
 {#
-    By check, the arguments of `new_hold`. A table that raises must not stop dbt, so the list is
+    By check, the reading that `new_hold` takes. A table that raises must not stop dbt, so the list is
     halved until it stands alone.
 #}
 {% macro readings_of(checks, builds) %}
@@ -55,10 +55,12 @@
         {% call shelflife.attempt() %}
             {% set probes = shelflife.probes(some, builds=builds).probes %}
             {% set times = shelflife.input_times(shelflife.judged(some, probes, now, explained=false)) %}
-            {% for id, as_of, counts_from, problem, _ in shelflife.query(times) %}
+            {% for id, as_of, counts_from, problem, newest, seen_at in shelflife.query(
+                "select times.*, " ~ shelflife.micros(now) ~ " as seen_at from (" ~ times ~ ") as times"
+            ) %}
                 {% do readings.update({id: (
                     {"problem": problem} if problem
-                    else {"as_of": as_of | int, "counts_from": counts_from | int}
+                    else {"as_of": as_of | int, "counts_from": counts_from | int, "newest": newest | int, "seen_at": seen_at | int}
                 )}) %}
             {% endfor %}
         {% endcall %}

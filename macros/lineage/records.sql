@@ -142,5 +142,5 @@
                 else recorded_at < {{ shelflife.add_seconds(shelflife.utc_now(), -3600) }}
             end
     {% endset %}
-    {% do shelflife.alter(sweep) %}
+    {% do shelflife.alter(sweep) %} {% do shelflife.sweep_sightings() %}
 {% endmacro %}

@@ -12,6 +12,31 @@
 {% endmacro %}
 
 
+{# The same as a set, which is empty once the run's builds are recorded. #}
+{% macro yet_to_be_built() %}
+    {% set known = shelflife.memory("to be built") %}
+    {% do known.update({} if "set" in known else {"set": dict.fromkeys(shelflife.to_be_built()), "ids": shelflife.to_be_built()}) %}
+    {{ return({} if shelflife.memory("recorded") else known["set"]) }}
+{% endmacro %}
+
+
+{#
+    Whether the hooks record what each table reads. The lineage clock needs that, and so does the
+    rebuilding of a model that may load only recent rows, to tell whether its sources have moved.
+#}
+{% macro follows_lineage() %}
+    {% set known = shelflife.memory("follows lineage") %}
+    {% if not known %}
+        {% do known.update(it_does=shelflife.tightest_lineage_limit() is not none) %}
+        {% for node in shelflife.outline().nodes.values() if node["config"]["materialized"] == "incremental" %}
+            {% if known["it_does"] %} {% break %} {% endif %}
+            {% do known.update(it_does=shelflife.loading_of(node) == "window") %}
+        {% endfor %}
+    {% endif %}
+    {{ return(known["it_does"]) }}
+{% endmacro %}
+
+
 {# The ids of the user's models, seeds and snapshots among these. #}
 {% macro assets_among(ids) %}
     {% set assets = [] %}
@@ -61,7 +86,6 @@
     can claim rows that land later. What this run will itself change is read once it has.
 #}
 {% macro read_inputs() %}
-    {% do shelflife.note_materialized_views() %}
     {% set building = dict.fromkeys(shelflife.to_be_built()) %}
     {% set lineage = shelflife.lineage_to_settle(shelflife.tables_among(building), building, {}) %}
     {% set readings, unmoved = shelflife.memory("readings"), [] %}

@@ -1,10 +1,13 @@
 {#
     Nodes as the lineage clock sees them, by id: these, and any that were asked for before.
 
-    A step's `origins` are the times that start with it: each of its `measured` checks, its last
-    build if that is checked, or the moment of reading for a source that nobody checks. It `passes`
-    on what it reads, under its own `limits`, unless measured checks speak for it. A table that
-    passes it on also `keeps` it from build to build.
+    A step's `origins` are the times that start with it: each of its `measured` checks, or the
+    moment of reading for a source that nobody checks. It passes on what it reads too, under the
+    `limits` of its checks that have reference_data. A table keeps that from build to build.
+
+    Its `kind` and `parents` are those of its last build, unless this run builds it. A table's
+    parents are those of the code, since what it read is in its holds. Any other step has the
+    names of the `unmeasured` tables that it reads besides.
 
     An id that starts with "deferred " is that node in the environment deferred to.
 
@@ -13,36 +16,40 @@
 #}
 {% macro steps(ids=()) %}
     {% set steps, nodes = shelflife.memory("steps"), shelflife.outline().nodes %}
-    {% for id in ids if id not in steps %}
+    {% set new = ids | reject("in", steps) | list %}
+    {% if not new %} {{ return(steps) }} {% endif %}
+
+    {% set has_warehouse = flags.INTROSPECT is not false and not shelflife.memory("code alone") %}
+    {% set forms = shelflife.recorded_forms() if has_warehouse else {} %}
+    {% set pending = shelflife.yet_to_be_built() %}
+    {% for id in new if id not in steps %}
         {% set prefix, asset_id = ("deferred ", id[9:]) if id[:9] == "deferred " else ("", id) %}
         {% set node = nodes[asset_id] %}
-        {% set kind, name = shelflife.asset_kind(node), shelflife.asset_name(node) %}
+        {% set kind_in_code, name = shelflife.asset_kind(node), shelflife.asset_name(node) %}
         {% set relation = (prefix and graph.nodes[node["unique_id"]]["defer_relation"] or node)["relation_name"] %}
+        {% set key = shelflife.locate(relation)["key"] if relation and kind_in_code != "source" else none %}
+        {% set stands = has_warehouse and key and id not in pending and kind_in_code != "seed" %}
+        {% set recorded = forms.get(key, {}) if stands else {} %}
+        {% set kind = recorded.get("kind") or (shelflife.standing_kind(node) if stands and not prefix else kind_in_code) %}
         {% set never_ages = kind == "seed" or kind == "source" and shelflife.opts_out(node) %}
 
         {% set start = {"input_id": asset_id, "input_name": name} %}
         {% set origins, measured, limits = [], {}, [] %}
         {% for check in ([] if never_ages else shelflife.checks_of(asset_id)) %}
-            {% set limit, check_id = shelflife.hard_limit(check), check["check_id"] %}
-            {% set origin = dict(
-                start,
-                kind=(
-                    "build" if check["clock"] == "lineage"
-                    else "source" if kind == "source"
-                    else "model"
-                ),
-                origin=check_id,
-                own_seconds=limit[0],
-                own_rule=limit[1],
-            ) %}
-            {% if check["clock"] == "lineage" %} {% do limits.append(limit) %}
-            {% elif prefix and relation %}
-                {% set there = dict(check, check_id=prefix ~ check_id, relation=relation) %}
-                {% do measured.update({check_id: there}) %}
-            {% else %} {% do measured.update({check_id: check}) %}
-            {% endif %}
-            {% if origin["kind"] != "build" or kind == "table" %}
-                {% do origins.append(origin) %}
+            {% set check_id, is_measured = check["check_id"], check["clock"] != "lineage" %}
+            {% set limit = shelflife.hard_limit(check) if is_measured or check.get("reference_data") %}
+            {% do limits.extend([limit] if check.get("reference_data") else []) %}
+            {% do check.update({} if prefix else {"asset_kind": kind}) %}
+            {% if is_measured %}
+                {% set there = dict(check, check_id=prefix ~ check_id, relation=relation) if prefix and relation %}
+                {% do measured.update({check_id: there or check}) %}
+                {% do origins.append(dict(
+                    start,
+                    kind="source" if kind == "source" else "model",
+                    origin=check_id,
+                    own_seconds=limit[0],
+                    own_rule=limit[1],
+                )) %}
             {% endif %}
         {% endfor %}
         {% if kind == "source" and not (origins or never_ages) %}
@@ -51,24 +58,24 @@
             ) %}
         {% endif %}
 
-        {% set is_start = kind in ("source", "seed") %}
-        {% set passes = not is_start and (limits != [] or not measured) %}
-        {% set parents = [] if is_start else node["depends_on"]["nodes"] | select("in", nodes) %}
+        {% set parents, unmeasured = (
+            ([], []) if kind in ("source", "seed")
+            else shelflife.standing_inputs(node, fromjson(recorded["reads"])) if kind != "table" and recorded.get("reads")
+            else (node["depends_on"]["nodes"], shelflife.named_tables(node) if kind != "table" and has_warehouse else [])
+        ) %}
+        {% set parents = parents | select("in", nodes) | sort %}
         {% do steps.update({id: {
             "id": id,
             "asset_id": asset_id,
             "name": name,
             "kind": kind,
             "relation": relation,
-            "relation_key": (
-                shelflife.locate(relation)["key"] if relation and kind != "source" else none
-            ),
-            "parents": shelflife.deferred_ids(parents | sort) if prefix else parents | sort,
+            "relation_key": key,
+            "parents": shelflife.deferred_ids(parents) if prefix else parents,
+            "unmeasured": unmeasured,
             "origins": origins,
             "measured": measured,
             "limits": limits,
-            "passes": passes,
-            "keeps": passes and kind == "table",
         } }) %}
     {% endfor %}
     {{ return(steps) }}
@@ -78,11 +85,27 @@
 {% macro step(id) %} {{ return(shelflife.steps([id])[id]) }} {% endmacro %}
 
 
-{# The ids of the tables among these that keep what they read. #}
 {% macro tables_among(ids) %}
     {% set steps, tables = shelflife.steps(ids), [] %}
-    {% for id in ids if steps[id]["keeps"] %} {% do tables.append(id) %} {% endfor %}
+    {% for id in ids if steps[id]["kind"] == "table" %} {% do tables.append(id) %} {% endfor %}
     {{ return(tables) }}
+{% endmacro %}
+
+
+{# The origins of the tables that a step reads by these names, which nothing measures. #}
+{% macro named_origins(step, names) %}
+    {% set origins = [] %}
+    {% for name in names %}
+        {% do origins.append({
+            "kind": "unchecked",
+            "input_id": step["asset_id"],
+            "input_name": name ~ " in the SQL of " ~ step["name"],
+            "origin": "named " ~ name,
+            "own_seconds": 0,
+            "own_rule": "",
+        }) %}
+    {% endfor %}
+    {{ return(origins) }}
 {% endmacro %}
 
 
@@ -96,16 +119,18 @@
 {#
     A dynamic table holds its inputs as of its last refresh, so that is read even where no check
     asks for it. Returns {origin, check}, or none if there is nothing in it that could age.
-    Unless it has a limit itself, the refresh may be as old as its most demanding input.
+    The refresh may be as old as the tightest limit of the table's own, or of what is behind it.
 #}
 {% macro refresh_of(step) %}
-    {% if not step.passes %} {{ return(none) }} {% endif %}
-
     {% set steps, inputs = shelflife.steps(), [] %}
-    {% for id in ([] if step.limits else shelflife.ancestry(step.parents)) %}
+    {% for check in shelflife.checks_of(step.asset_id) if check["clock"] == "lineage" %}
+        {% set limit = shelflife.hard_limit(check) %}
+        {% do inputs.append({"own_seconds": limit[0], "own_rule": limit[1]}) %}
+    {% endfor %}
+    {% for id in shelflife.ancestry(step.parents) %}
         {% do inputs.extend(steps[id]["origins"]) %}
     {% endfor %}
-    {% if not (inputs or step.limits) %} {{ return(none) }} {% endif %}
+    {% if not inputs %} {{ return(none) }} {% endif %}
 
     {% set check = shelflife.check(
         {"test": "dynamic_table_fresh", "label": "refresh", "timezone": "UTC"},
@@ -114,7 +139,7 @@
     ) %}
     {% do check.update(check_id=step.id ~ ":refresh", relation=step.relation, is_implied=true) %}
     {% set origin = dict(
-        inputs | min(attribute="own_seconds") if inputs else {"own_seconds": 0, "own_rule": ""},
+        inputs | min(attribute="own_seconds"),
         kind="refresh",
         input_id=step.asset_id,
         input_name=step.name,

@@ -18,7 +18,7 @@
 
 {#
     Returns (stops, exposures). In both, `upstream` has the positions that are reached through
-    unchecked models alone, as spans.
+    unchecked models alone, as spans. An exposure's `behind` has all that it depends on.
 #}
 {% macro find_stops(assets, exposures) %}
     {% if not exposures %} {{ return(([], [])) }} {% endif %}
@@ -41,7 +41,7 @@
         {# A dynamic table may have stopped refreshing, and only a check would tell. #}
         {% set role = (
             ("own" if kind == "exposure" else "checked") if checks
-            else "unchecked" if kind == "dynamic_table" or kind == "source" and steps[id]["origins"]
+            else "unchecked" if kind == "dynamic_table" or kind == "source" and steps[id]["origins"] or steps[id]["unmeasured"]
             else "table" if kind == "table"
             else none
         ) %}
@@ -58,7 +58,9 @@
 
     {% set rows = [] %}
     {% for exposure in exposures %}
-        {% do rows.append(dict(exposure, upstream=spans[exposure["exposure_id"]] | map("join", "-") | join(","))) %}
+        {% do rows.append(dict(
+            exposure, behind=exposure["upstream"], upstream=spans[exposure["exposure_id"]] | map("join", "-") | join(",")
+        )) %}
     {% endfor %}
     {{ return((stops, rows)) }}
 {% endmacro %}

@@ -13,7 +13,7 @@
     {% set held = shelflife.held_now(
         fixed.reach, fixed.suppliers, inputs, shelflife.stored("holdings"), now
     ) %}
-    {% set probe = shelflife.lineage_probe(fixed.builds, held, shelflife.limit_rules(), now) %}
+    {% set probe = shelflife.lineage_probe(fixed.builds, held, shelflife.limit_rules(), shelflife.stored("sightings"), now) %}
     {% set subjects = shelflife.subjects(fixed.declared, [probe], fixed.features) %}
     {% set verdict = shelflife.tidy(shelflife.verdict(subjects, fixed.features, now)) %}
     {{ return(
@@ -50,6 +50,6 @@
     this run has yet to build can wait for its end, when most will have holdings of their own.
 #}
 {% macro store_assumed_holdings(ids) %}
-    {% set pending = set([] if shelflife.memory("recorded") else shelflife.to_be_built()) %}
+    {% set pending = shelflife.yet_to_be_built() %}
     {% do shelflife.store_holdings(shelflife.assumed_tables(ids | reject("in", pending) | list)) %}
 {% endmacro %}

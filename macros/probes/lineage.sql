@@ -2,19 +2,22 @@
     The lineage clock: the readings of checks from what they hold.
 
     `builds` is a select of the checks' `own_limits` beside their build probe's reading, `held` one
-    of `held_columns`, and `rules` those of any limits in working time or on a schedule.
+    of `held_columns`, and `rules` and `sightings` are for `dated_holds`, which says when each is late.
 
-    Held data is excused for as long as it is within any limit that it came from or through. Data
-    that is excused for longer than the check's own limit is slow: it counts only within that limit,
-    or once its excuse has run out. Times are microseconds until the last select.
+    Data that will be older than the check's limit before it is late is slow. It counts toward the
+    check's age only within that limit, or once it is late. Times are microseconds until the last select.
 #}
-{% macro lineage_probe(builds, held, rules, now) %}
-    {% set second = 1000000 %}
-    {% set past = "(" ~ shelflife.micros(now) ~ " - " ~ second ~ ")" %}
-
-    {% set excuses = shelflife.plain_excuses() %}
-    {% do excuses.extend(["own_deadline.deadline", "path_deadline.deadline"] if rules else []) %}
-    {% set is_read, is_measured = "problem is null", "kind in ('source', 'model')" %}
+{% macro lineage_probe(builds, held, rules, sightings, now) %}
+    {% set past = "(" ~ shelflife.micros(now) ~ " - 1000000)" %}
+    {% set limit_words %}
+        case
+            when path_aged_at > {{ past }}
+            then case when path_rules in ('', ',') then 'the limit of ' || {{ shelflife.in_words("path_seconds") }} else 'the limit' end
+                || ' of the reference data that it came through'
+            when own_rule = '' then 'its own limit of ' || {{ shelflife.in_words("own_seconds") }}
+            else 'its own schedule or calendar'
+        end
+    {% endset %}
 
     {% set select %}
         with
@@ -25,9 +28,7 @@
                 from (
                     select {{ shelflife.held_columns() | join(", ") }} from ({{ held }}) as held
                     union all
-                    select
-                        check_id, 'own', null, null, null, built_at, built_at, built_at,
-                        0, '', 0, ''
+                    select {{ shelflife.own_hold() }}
                     from (
                         select check_id, {{ shelflife.micros("newest_utc") }} as built_at
                         from own_builds
@@ -37,32 +38,21 @@
                 join own_builds on holds.check_id = own_builds.check_id
             ),
 
-            {% if rules %} {{ shelflife.rule_deadlines("holds", rules, now) }}, {% endif %}
-
-            dated as (
-                select
-                    holds.*,
-                    {% for limit in ("fail", "warn") %}
-                        {% set plain = "as_of + " ~ limit ~ "_seconds * " ~ second %}
-                        {% if rules %} coalesce({{ limit }}_deadline.deadline, {{ plain }})
-                        {% else %} {{ plain }}
-                        {% endif %} as {{ limit }}_at,
-                    {% endfor %}
-                    {{ shelflife.greatest(excuses) }} as excused_until
-                from holds
-                {% if rules %} {{ shelflife.join_deadlines() }} {% endif %}
-            ),
+            {{ shelflife.dated_holds(["fail", "warn"], rules, sightings, now) }},
 
             weighed as (
                 select
                     *,
-                    greatest(excused_until, fail_at) as fails_at,
-                    excused_until > greatest(warn_at, {{ past }}) as is_slow,
+                    problem is null and kind != 'no_new_rows' as counts,
+                    warn_late_at > greatest(warn_at, {{ past }}) as is_slow,
                     warn_at > {{ past }} as is_young,
+                    problem is null and kind in ('source', 'model', 'refresh')
+                    and fail_at <= {{ past }} and fail_late_at > {{ past }} as is_older,
                     case
+                        when kind = 'no_new_rows' then -1
                         when problem is not null then 3
-                        when greatest(excused_until, fail_at) <= {{ past }} then 2
-                        when greatest(excused_until, warn_at) <= {{ past }} then 1
+                        when fail_late_at <= {{ past }} then 2
+                        when warn_late_at <= {{ past }} then 1
                         else 0
                     end as lateness
                 from dated
@@ -76,34 +66,41 @@
                         partition by check_id
                         order by
                             lateness desc,
-                            case when lateness = 0 then fails_at end,
+                            case when lateness = 0 then fail_late_at end,
                             kind = 'own' desc,
                             case when problem is null then as_of end,
                             kind = 'build',
                             input_name,
                             via_name
-                    ) = 1 as is_named
+                    ) = 1 as is_named,
+                    row_number() over (
+                        partition by check_id, is_older order by as_of, input_name, via_name, path_seconds
+                    ) = 1 as is_oldest
                 from weighed
             ),
 
             summary as (
                 select
                     check_id as summary_id,
-                    min(case when {{ is_read }} and not is_slow then as_of end) as held_at,
-                    min(case when {{ is_read }} and is_slow and is_young then as_of end) as slow_at,
-                    min(case when {{ is_read }} and is_slow and is_young then warn_at end)
-                    as slow_until,
-                    {{ shelflife.min_by("as_of", "case when " ~ is_read ~ " then fails_at end") }} as due_at,
-                    min(case when {{ is_read }} then fails_at end) as due_by,
-                    max(case when {{ is_read }} and kind != 'unchecked' then arrived_at end)
-                    as arrived_at,
-                    max(case when is_named then input_name end) as held_input,
-                    max(case when is_named then via_name end) as held_via,
+                    min(case when counts and not is_slow then as_of end) as held_at,
+                    min(case when counts and is_slow and is_young then as_of end) as slow_at,
+                    min(case when counts and is_slow and is_young then warn_at end) as slow_until,
+                    {{ shelflife.min_by("as_of", "case when counts then fail_late_at end") }} as due_at,
+                    min(case when counts then fail_late_at end) as due_by,
+                    {{ shelflife.min_by("as_of", "case when counts then warn_late_at end") }} as warn_from,
+                    min(case when counts then warn_late_at end) as warn_by,
+                    {{ shelflife.min_by("as_of", "case when lateness = -1 then fail_late_at end") }} as stuck_at,
+                    min(case when lateness = -1 then fail_late_at end) as stuck_by,
+                    {{ shelflife.min_by("input_name", "case when lateness = -1 then fail_late_at end") }} as stuck_input,
+                    max(case when counts and kind != 'unchecked' then arrived_at end) as arrived_at,
+                    max(case when is_named and lateness >= 0 then input_name end) as held_input,
+                    max(case when is_named and lateness >= 0 then via_name end) as held_via,
                     max(case when is_named then problem end) as held_problem,
-                    count(case when {{ is_measured }} then 1 end) as measured,
-                    count(case when {{ is_measured }} and is_slow and not is_young then 1 end)
-                    as left_out,
-                    count(case when kind = 'unchecked' then 1 end) as unchecked
+                    max(case when is_older and is_oldest then as_of end) as older_at,
+                    max(case when is_older and is_oldest then input_name || coalesce(' through ' || via_name, '') end)
+                    as older_input,
+                    max(case when is_older and is_oldest then {{ limit_words }} end) as older_limit,
+                    min(case when kind = 'unchecked' then input_name end) as unmeasured
                 from ranked
                 group by check_id
             )
@@ -116,18 +113,11 @@
             end as newest_utc,
             problem,
             detail,
-            note,
-            coalesce({{ shelflife.from_epoch_micros("held_at") }}, {{ now }}) as held_at,
-            {% for time in ("slow_at", "slow_until", "due_at", "due_by") %}
-                {{ shelflife.from_epoch_micros(time) }} as {{ time }},
+            note
+            {% for name, type in shelflife.columns("readings", ["lineage"]).items() %}
+                {% set value = shelflife.from_epoch_micros(name) if type == "datetime" else name %}
+                , {{ "coalesce(" ~ value ~ ", " ~ now ~ ")" if name == "held_at" else value }} as {{ name }}
             {% endfor %}
-            held_input,
-            held_via,
-            held_problem,
-            case
-                when measured > 0 and left_out = measured then 'slow_inputs'
-                when measured = 0 and unchecked > 0 then 'unmeasured_inputs'
-            end as inputs_are
         from own_builds
         left join summary on check_id = summary_id
     {% endset %}
@@ -139,9 +129,17 @@
 {% endmacro %}
 
 
-{# Until when a hold is within the limits that it came through, and from, if they are plain seconds. #}
-{% macro plain_excuses() %}
-    {{ return(["as_of + path_seconds * 1000000", "counts_from + own_seconds * 1000000"]) }}
+{# A table's own build as `held_columns`, from its check_id and `built_at`. #}
+{% macro own_hold() %}
+    {% set given = dict(
+        dict.fromkeys(["as_of", "counts_from", "arrived_at"], "built_at"),
+        check_id="check_id", kind="'own'", own_seconds="0", own_rule="''", path_seconds="0", path_rules="''",
+    ) %}
+    {% set selected = [] %}
+    {% for name, type in shelflife.held_columns().items() %}
+        {% do selected.append(shelflife.cast_as(given.get(name, "null"), type) ~ " as " ~ name) %}
+    {% endfor %}
+    {{ return(selected | join(", ")) }}
 {% endmacro %}
 
 

@@ -1,5 +1,6 @@
 {#
-    dbt's results as attempts to build an asset: {asset_id, outcome, message, started, ended, seconds}.
+    dbt's results as attempts to build an asset: {asset_id, outcome, message, started, ended, seconds,
+    rows_written}. That of a microbatch model also has its `batches`, and a backfill counts as skipped.
 
     An outcome is success, error, skipped, or empty where --empty or --sample left out the newest rows.
     A failing test of the user's own is an error too, since dbt builds nothing downstream of it.
@@ -24,6 +25,7 @@
                 "started": starts | min | default(run_started_at),
                 "ended": ends | max or none,
                 "seconds": result.execution_time,
+                "rows_written": (result.adapter_response or {}).get("rows_affected"),
             } }) %}
         {% elif kind in ("test", "unit_test") and "shelflife" not in node.tags %}
             {% do failed_tests.extend([result] if status in ("fail", "error") else []) %}
@@ -41,15 +43,18 @@
     {% set stopped = shelflife.stopped_by(failed_tests, attempts) if failed_tests else [] %}
     {% for attempt in attempts.values() | list + stopped if nodes[attempt["asset_id"]]["relation_name"] %}
         {% set config = nodes[attempt["asset_id"]]["config"] %}
-        {% set is_backfill = (
-            config.get("incremental_strategy") == "microbatch" and shelflife.is_backfill(config)
-        ) %}
+        {% set has_batches = config.get("incremental_strategy") == "microbatch" and config["materialized"] == "incremental" %}
+        {% if has_batches and attempt["outcome"] == "success" and not is_partial %}
+            {% do attempt.update(
+                batches=shelflife.batches_loaded(nodes[attempt["asset_id"]]),
+                outcome="skipped" if shelflife.is_backfill(config) else "success",
+            ) %}
+        {% endif %}
         {% set only_adds = config["materialized"] == "snapshot" or (
             config["materialized"] == "incremental" and not flags.FULL_REFRESH
         ) %}
-        {% if attempt["outcome"] != "success" or not (is_partial or is_backfill) %}
-            {% do kept.append(attempt) %}
-        {% elif is_partial and not (only_adds and shelflife.query(
+        {% if attempt["outcome"] != "success" or not is_partial %} {% do kept.append(attempt) %}
+        {% elif not (only_adds and shelflife.query(
             "select 1 from " ~ nodes[attempt["asset_id"]]["relation_name"] ~ " limit 1"
         )) %}
             {% do kept.append(dict(attempt, outcome="empty")) %}
@@ -110,58 +115,62 @@
 {% endmacro %}
 
 
-{# Whether a microbatch run stopped more than one batch short of the present. #}
-{% macro is_backfill(config) %}
-    {% set end = invocation_args_dict.get("event_time_end") %}
-    {% if not end %} {{ return(false) }} {% endif %}
-    {% set hours = {"hour": 1, "day": 24, "month": 31 * 24, "year": 366 * 24}[config.batch_size] %}
-    {% set end = shelflife.micros_of(end) %}
-    {{ return(shelflife.warehouse_time() - end > hours * 3600 * 1000000) }}
-{% endmacro %}
-
-
-{# Store what the tables that were built hold. Returns whether there were any to store. #}
+{# Store what the tables that were built hold, and give their attempts any `progress`. Returns whether there were any. #}
 {% macro record_holdings(attempts) %}
-    {% set built = attempts | selectattr("outcome", "eq", "success") | list %}
-    {% if not (built and shelflife.has_lineage_check()) %} {{ return(false) }} {% endif %}
+    {% if not shelflife.follows_lineage() %} {{ return(false) }} {% endif %}
 
-    {% set building, tables, stored = {}, {}, {} %}
+    {% set built = attempts | selectattr("outcome", "eq", "success") | list %}
+    {% set building, tables, stored, readings = {}, {}, {}, shelflife.memory("readings") %}
     {% for attempt, started_at, built_at in zip(
         built,
         shelflife.warehouse_times(built | map(attribute="started")),
         shelflife.warehouse_times(built | map(attribute="ended")),
     ) %}
+        {% set written = attempt["rows_written"] %}
         {% do building.update({attempt["asset_id"]: {
-            "started_at": started_at, "built_at": built_at, "built_by": invocation_id
+            "started_at": started_at,
+            "built_at": built_at,
+            "built_by": invocation_id,
+            "rows_written": written if written is number and written >= 0 and shelflife.abilities().reports_rows_written else none,
         } }) %}
     {% endfor %}
     {% set ids = shelflife.tables_among(building) %}
-    {% do shelflife.settle_tables(ids, building, tables, shelflife.memory("readings")) %}
+    {% do shelflife.settle_tables(ids, building, tables, readings) %}
     {% for id in ids %} {% do stored.update({id: tables[id]}) %} {% endfor %}
-    {% do shelflife.store_holdings(stored) %}
+    {% for attempt in built if attempt["asset_id"] in stored %}
+        {% do attempt.update(progress=stored[attempt["asset_id"]].get("progress")) %}
+    {% endfor %}
+    {% do shelflife.store_holdings(stored) %} {% do shelflife.record_sightings(readings) %}
     {{ return(stored != {}) }}
 {% endmacro %}
 
 
 {# Store each attempt at the time that it ended, by the warehouse's clock. #}
 {% macro record_builds(attempts) %}
-    {% set nodes, rows = shelflife.outline().nodes, [] %}
+    {% set nodes, rows, reformed = shelflife.outline().nodes, [], [] %}
     {% set ends = attempts | map(attribute="ended") | list %}
     {% set first = attempts | selectattr("ended") | map(attribute="started") | min | default(none) %}
     {% set run_started, first_started = shelflife.micros_of_each([run_started_at, first]) %}
     {% for attempt, ended, attempted in zip(
         attempts, shelflife.warehouse_times(ends), shelflife.warehouse_times(ends, running=true)
     ) %}
-        {% set id, outcome = attempt["asset_id"], attempt["outcome"] %}
-        {% do rows.append({
-            "asset_id": id,
-            "relation_key": shelflife.locate(nodes[id]["relation_name"])["key"],
-            "outcome": outcome,
-            "message": shelflife.build_error(attempt["message"]) if outcome == "error" else none,
-            "build_seconds": attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,
-            "ended": ended,
-            "attempted": attempted,
-        }) %}
+        {% set node, outcome = nodes[attempt["asset_id"]], attempt["outcome"] %}
+        {% set form = shelflife.form_in_code(node) %}
+        {% set is_reformed = outcome == "empty" and form["kind"] != "table" or shelflife.stands_otherwise(node, form) %}
+        {% do reformed.extend([node] if is_reformed else []) %}
+        {% do rows.append(dict(
+            attempt.get("batches", {}),
+            asset_id=attempt["asset_id"],
+            relation_key=shelflife.locate(node["relation_name"])["key"],
+            outcome=outcome,
+            message=shelflife.build_error(attempt["message"]) if outcome == "error" else none,
+            build_seconds=attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,
+            built_as=form["kind"] if outcome == "success" else none,
+            built_from=tojson(form["reads"]) if outcome == "success" else none,
+            progress=tojson(attempt["progress"]) if attempt.get("progress") else none,
+            ended=ended,
+            attempted=attempted,
+        )) %}
     {% endfor %}
 
     {# Rows from a clock that ran ahead would outrank every build until then. #}
@@ -169,11 +178,15 @@
         "update " ~ shelflife.state_relation("builds") ~ " set attempted_at = null"
         ~ " where attempted_at > " ~ shelflife.add_seconds(shelflife.utc_now(), 300)
     ) %}
-    {% set columns = dict.fromkeys(["asset_id", "relation_key", "outcome", "message"], "varchar") %}
-    {% do columns.update(build_seconds="double") %}
-    {% set others = ["built_at", "ended_at", "attempted_at", "startup_seconds", "invocation_id", "job"] %}
+    {% set columns = dict.fromkeys(
+        ["asset_id", "relation_key", "outcome", "message", "built_as", "built_from", "progress"], "varchar"
+    ) %}
+    {% do columns.update(build_seconds="double", batches_from="bigint", batches_until="bigint") %}
+    {% set others = [
+        "built_at", "ended_at", "attempted_at", "run_started_at", "startup_seconds", "is_rebuild", "invocation_id", "job"
+    ] %}
     {% set given = dict(columns, ended="bigint", attempted="bigint") %}
-    {% for some in rows | batch(1000) %}
+    {% for some in rows | batch(500) %}
         {% set insert %}
             {{ shelflife.insert_into("builds", columns | list + others) }}
             select
@@ -181,7 +194,9 @@
                 case when outcome = 'success' then {{ shelflife.from_epoch_micros("ended") }} end,
                 {{ shelflife.from_epoch_micros("ended") }},
                 {{ shelflife.from_epoch_micros("attempted") }},
+                {{ shelflife.from_epoch_micros(shelflife.warehouse_times([run_started_at])[0]) }},
                 {{ (first_started - run_started) / 1000000 }},
+                {{ "true" if env_var("SHELFLIFE_SELECT", "") else "false" }},
                 '{{ invocation_id }}',
                 '{{ shelflife.job() }}'
             from ({{ shelflife.rows(some, given) }}) as builds
@@ -190,10 +205,11 @@
     {% endfor %}
 
     {# What this invocation has read of earlier builds is out of date now. #}
-    {% for name in ("records", "recorded tables", "recorded readings") %}
+    {% for name in ("records", "recorded tables", "recorded readings", "present readings", "forms") %}
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {% do shelflife.memory("recorded").update(builds=true) %}
+    {% do shelflife.note_reform() if reformed %}
 {% endmacro %}
 
 

@@ -12,7 +12,8 @@
     {% set steps, followed, followed_ids, builds = {}, [], [], [] %}
     {% for check in checks %}
         {% set id = shelflife.as_resolved(check.asset_id, building) %}
-        {% do check.update(relation=shelflife.step(id).relation or check.relation) %}
+        {% set step = shelflife.step(id) %}
+        {% do check.update(relation=step.relation or check.relation, asset_kind=step.kind) %}
         {% do steps.update({check.check_id: id}) %}
         {% do (followed if check.clock == "lineage" else builds).append(check) %}
         {% do followed_ids.extend([id] if check.clock == "lineage" else []) %}
@@ -29,6 +30,7 @@
             {% do held.append(dict(hold, check_id=check.check_id)) %}
         {% endfor %}
     {% endfor %}
+    {% do shelflife.note_newest_now(held, building) %}
     {% set has_rules = (
         (held | map(attribute="own_rule") | list + held | map(attribute="path_rules") | list) | select | list
         or shelflife.features(followed) | select("in", ["calendar", "schedule"]) | list
@@ -37,8 +39,26 @@
         shelflife.own_builds(followed, shelflife.probes(followed, assume_columns=true, builds=own).probes),
         shelflife.rows_of(held, shelflife.held_columns()),
         shelflife.limit_rules() if has_rules else [],
+        shelflife.stored_here_or_deferred("sightings"),
         shelflife.now(),
     )]) }}
+{% endmacro %}
+
+
+{# Give each hold of a slow origin the newest value that the origin has now. This run reads each once. #}
+{% macro note_newest_now(held, building) %}
+    {% set tightest, nodes, slow = shelflife.tightest_lineage_limit() or 0, shelflife.outline().nodes, [] %}
+    {% for hold in held if (hold["own_rule"] or hold["own_seconds"] > tightest) and hold["input_id"] in nodes %}
+        {% do slow.append((hold, shelflife.as_resolved(hold["input_id"], building))) %}
+    {% endfor %}
+
+    {% set readings = shelflife.memory("present readings") %}
+    {% do readings.update(dict(shelflife.memory("readings"), **readings)) %}
+    {% do shelflife.take_readings(slow | map("last") | unique(case_sensitive=true) | list, building, readings) if slow %}
+    {% for hold, id in slow %}
+        {% set prefix = "deferred " if id.startswith("deferred ") else "" %}
+        {% do hold.update(newest_now=readings.get(prefix ~ hold["origin"], {}).get("newest")) %}
+    {% endfor %}
 {% endmacro %}
 
 
@@ -49,6 +69,7 @@
     {% set earlier = shelflife.memory("readings" if building else "recorded readings") %}
     {% do shelflife.settle_tables(shelflife.tables_among(near), building, tables, earlier) %}
     {% do shelflife.take_readings(near, building, readings) %}
+    {% do shelflife.memory("present readings").update(readings) %}
 
     {% set inside = shelflife.flow(near, building, tables, readings) %}
     {% for id in ids if id not in tables %}

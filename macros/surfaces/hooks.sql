@@ -8,8 +8,9 @@
     {% endif %}
 
     {% call shelflife.attempt("read the inputs of this run's models") %}
-        {% if not flags.EMPTY and shelflife.to_be_built() and shelflife.has_lineage_check() %}
-            {% do shelflife.read_inputs() %}
+        {% if not flags.EMPTY and shelflife.to_be_built() %}
+            {% do shelflife.note_existing_models() %}
+            {% do shelflife.read_inputs() if shelflife.follows_lineage() %}
         {% endif %}
     {% endcall %}
     {% if shelflife.builds_views() %}

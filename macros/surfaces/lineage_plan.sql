@@ -1,27 +1,39 @@
 {#
     The runner's probes for checks on the lineage clock. Each names the `inputs` whose verdicts go
-    in its slot. The `implied` checks among those are no user's: each reads a dynamic table.
+    in its slot. The `implied` checks among those are no user's: each reads a dynamic table. The
+    `slow` ones are those whose sightings matter, and `assumed` is for `holdings_with`.
 #}
-{% macro lineage_plan(checks, assets, slots) %}
-    {% set plan = {"probes": [], "tripwires": [], "implied": {} } %}
+{% macro lineage_plan(checks, measured, assets, slots) %}
+    {% set plan = {"probes": [], "tripwires": [], "implied": {}, "assumed": {}, "slow": []} %}
     {% if checks %}
-        {% set lineage = shelflife.ancestry(checks | map(attribute="asset_id") | list, []) %}
-        {% set assumed = shelflife.assumed_tables(shelflife.tables_among(lineage)) %}
-        {% do shelflife.add_lineage_probes(plan, checks, assets, assumed, slots, 2000) %}
+        {% set ids = checks | map(attribute="asset_id") | list %}
+        {% set behind = shelflife.ancestry(ids) %}
+        {% do plan.update(
+            assumed=shelflife.assumed_tables(shelflife.tables_among(shelflife.ancestry(ids, []))),
+            slow=shelflife.slow_checks(measured | selectattr("asset_id", "in", behind) | list),
+        ) %}
+        {% do shelflife.add_lineage_probes(plan, checks, assets, slots, 2000) %}
+        {% do plan.slow.extend(plan.implied) %}
+        {% do plan.tripwires.append(shelflife.reform_tripwire()) %}
     {% endif %}
     {{ return(dict(plan, implied=plan.implied.values() | list)) }}
 {% endmacro %}
 
 
-{# Add probes of so many checks each, or of fewer where one would be too long for Snowflake. #}
-{% macro add_lineage_probes(plan, checks, assets, assumed, slots, size) %}
-    {% set inputs = shelflife.rows_from_json(slots.rows, {
+{# A select of the verdicts that the runner puts in a slot. #}
+{% macro sent_inputs(slots) %}
+    {{ return(shelflife.rows_from_json(slots.rows, {
         "check_id": "varchar",
         "reason": "varchar",
         "newest_at": "datetime",
         "known_as_of": "datetime",
         "limit_runs_from": "datetime",
-    }) %}
+    })) }}
+{% endmacro %}
+
+
+{# Add probes of so many checks each, or of fewer where one would be too long for Snowflake. #}
+{% macro add_lineage_probes(plan, checks, assets, slots, size) %}
     {% for some in checks | batch(size) %}
         {% set reach, own = shelflife.reach(some, assets), shelflife.probes(some) %}
         {% set probe = shelflife.lineage_probe(
@@ -29,23 +41,25 @@
             shelflife.held_now(
                 shelflife.rows_of(reach.reach, shelflife.reach_columns()),
                 shelflife.rows_of(reach.suppliers, shelflife.supplier_columns()),
-                inputs,
-                shelflife.holdings_with(assumed, reach.tables),
+                shelflife.sent_inputs(slots),
+                shelflife.holdings_with(plan.assumed, reach.tables),
                 slots.now,
             ),
             shelflife.limit_rules(),
+            shelflife.stored("sightings"),
             slots.now,
         ) %}
 
-        {% set length = probe.sql | length + 250 * reach.inputs | length %}
-        {% if length > 800000 and some | length > 1 %}
+        {% set inputs = (reach.inputs | map(attribute="check_id") | list + plan.slow) | unique(case_sensitive=true) | list %}
+        {% set length = probe.sql | length + 250 * inputs | length %}
+        {% if length > 800000 and some | length > 1 and probe.sql | length > 100000 %}
             {% set smaller = [some | length * 700000 // length, 1] | max %}
-            {% do shelflife.add_lineage_probes(plan, some, assets, assumed, slots, smaller) %}
+            {% do shelflife.add_lineage_probes(plan, some, assets, slots, smaller) %}
         {% else %}
             {% do plan.probes.append(dict(
                 probe,
                 checks=some | map(attribute="check_id") | list,
-                inputs=reach.inputs | map(attribute="check_id") | list,
+                inputs=inputs,
             )) %}
             {% do plan.tripwires.extend(own.tripwires) %}
             {% for check in reach.inputs if check.get("is_implied") %}
@@ -114,6 +128,6 @@
         on built_key = holdings.relation_key
         and built_by = invocation_id
         and problem is null
-        and kind != 'none'
+        and kind not in ('none', 'no_new_rows')
     group by 1, 2, 3, 4
 {% endmacro %}

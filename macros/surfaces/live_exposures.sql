@@ -49,5 +49,5 @@
 
 
 {% macro reader_columns() %}
-    {{ return({"exposure_id": "varchar", "upstream": "varchar"}) }}
+    {{ return({"exposure_id": "varchar", "upstream": "varchar", "behind": "varchar"}) }}
 {% endmacro %}

@@ -16,7 +16,7 @@
     {% for check in checks %}
         {% do (lineage if check["clock"] == "lineage" and "refusal" not in check else plain).append(check) %}
     {% endfor %}
-    {% set followed = shelflife.lineage_plan(lineage, assets, slots) %}
+    {% set followed = shelflife.lineage_plan(lineage, plain, assets, slots) %}
     {% set measured = shelflife.probes(plain + followed.implied) %}
     {% set shaped = shelflife.shaped(measured.probes + followed.probes) %}
 
@@ -87,6 +87,12 @@
             "ages": shelflife.tidy(shelflife.table_ages(slots)) if has_builds else none,
         },
         "rebuilds": rebuilds,
+        "sightings": {
+            "checks": followed.slow,
+            "update": shelflife.one_at_a_time(
+                shelflife.update_sightings(shelflife.rows_from_json(slots.rows, shelflife.sighting_columns()))
+            ),
+        },
         "history_queries": shelflife.history_queries(),
         "slots": slots,
         "clock": {

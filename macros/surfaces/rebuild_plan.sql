@@ -117,7 +117,8 @@
         case when problem is null then as_of end as as_of,
         case
             when problem is null and {{ is_current }}
-            then {{ shelflife.greatest(shelflife.plain_excuses()) }}
+            then
+                {{ shelflife.greatest(["as_of + path_seconds * 1000000", "counts_from + own_seconds * 1000000"]) }}
         end as excused_until
     from ({{ shelflife.stored("holdings") }}) as holdings
     join

@@ -13,6 +13,10 @@
         "stale_at": "datetime",
         "max_staleness_seconds": "bigint",
         "warn_after_seconds": "bigint",
+        "older_at": "datetime",
+        "asset_name": "varchar",
+        "asset_kind": "varchar",
+        "lineage_position": "bigint",
     }) }}
 {% endmacro %}
 
@@ -34,7 +38,8 @@
 
 {#
     A select of `exposure_id` with its status, for the view and the runner alike: its own check's,
-    or else the worst finding at its stops. The first two arguments are selects of `find_stops`.
+    or else the worst finding at its stops, and at best `warn` while a check further behind is in
+    violation. The first two arguments are selects of `find_stops`.
 #}
 {% macro exposure_status(exposures, stops, verdicts, now) %}
     {% set severity = (
@@ -75,7 +80,7 @@
                         when stop_role = 'checked' and status in ('fail', 'error') then stop_name
                     end
                 ) as causes,
-                false as may_be_older
+                older_at is not null as may_be_older
             from stops
             join verdicts on stop_id = asset_id
 
@@ -148,6 +153,7 @@
                 exposure_id as tallied_id,
                 {{ shelflife.on_any_row("stop_role = 'own'") }} as has_limit,
                 {{ shelflife.on_any_row("may_be_older") }} as is_lower_bound,
+                {{ shelflife.on_any_row("may_be_older and stop_role = 'own'") }} as holds_older,
                 count(case when stop_role = 'checked' then 1 end) as checked_inputs,
                 count(case when stop_role = 'unchecked' then 1 end) as unchecked_inputs,
                 count(case when place > 1 and status = 'unchecked' then 1 end) as also_unknown,
@@ -175,10 +181,27 @@
             group by exposure_id
         ),
 
+        {% set behind = "(select exposure_id, behind as upstream from exposures) as readers" %}
+        violations_behind as (
+            select
+                exposure_id as reached_id,
+                min(asset_name || ' is in violation behind it: ' || message) as violation,
+                {{ shelflife.sorted_list("asset_name") }} as violated
+            from ({{ shelflife.upstream_spans(behind, "exposure_id") }}) as spans
+            join verdicts on lineage_position between first_position and last_position
+            where status in ('fail', 'error')
+            group by exposure_id
+        ),
+
         decided as (
             select
                 exposures.exposure_id,
                 coalesce(status, 'unchecked') as status,
+                case
+                    when not has_limit and status in ('pass', 'unchecked') then violation
+                end as violation,
+                violated,
+                holds_older,
                 stop_name,
                 finding,
                 as_of,
@@ -192,16 +215,15 @@
             from exposures
             left join links on exposures.exposure_id = links.exposure_id and place = 1
             left join tallies on exposures.exposure_id = tallied_id
+            left join violations_behind on exposures.exposure_id = reached_id
         )
 
     select
         exposure_id,
-        status,
+        case when violation is null then status else 'warn' end as status,
         case
-            when has_limit and status = 'pass'
-            then
-                finding
-                || {{ shelflife.counted("unchecked_inputs", "input has", "inputs have", "no check") }}
+            when violation is not null
+            then violation
             when has_limit
             then finding
             when checked_inputs = 0
@@ -225,10 +247,14 @@
                 finding
                 || {{ shelflife.counted("also_in_trouble", "more is", "more are", "in trouble") }}
         end as message,
-        nullif(root_causes, '') as root_causes,
+        coalesce(
+            nullif(root_causes, ''), case when violation is not null then violated end
+        ) as root_causes,
         as_of as last_updated_at,
         age as staleness_seconds,
-        coalesce(is_lower_bound and not has_limit, false) or unchecked_inputs > 0 as may_be_older,
+        coalesce(holds_older or is_lower_bound and not has_limit, false)
+        or unchecked_inputs > 0
+        or violation is not null as may_be_older,
         has_limit,
         checked_inputs,
         unchecked_inputs

@@ -48,17 +48,20 @@
         },
         "lineage": {
             "warn_stale_input": ("warn", "stale_input", stale_input),
-            "slow_inputs": (
-                "warn",
-                "slow_inputs",
-                "Each input keeps its own limit, but all are older than this one;"
-                " loosen it, tighten theirs, or use clock: build",
+            "older_but_allowed": (
+                "pass", none, "{its_data} from {older_input} is {older_age} old, within {older_limit}"
             ),
             "unmeasured_inputs": (
                 "warn",
                 "unmeasured_inputs",
-                "Nothing behind it is measured, so its data may be of any age;"
-                " check one of its sources, or use clock: build",
+                "Nothing measures {unmeasured}, so its data may be of any age;"
+                " check that input, or give it shelflife: false in its meta",
+            ),
+            "no_new_rows": (
+                "warn",
+                "no_new_rows",
+                "No build has brought {stuck_input} newer rows for {age}, though its inputs have moved;"
+                " look at its incremental filter, or give it allow_no_new_rows: true",
             ),
             "stale_input": ("fail", "stale_input", stale_input),
             "unknown_input": (

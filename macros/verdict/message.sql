@@ -37,6 +37,12 @@
             lag=shelflife.in_words("source_lag") ~ working,
         ) %}
     {% endif %}
+    {% if "lineage" in features %}
+        {% do phrases.update(
+            older_age=shelflife.in_words(shelflife.seconds_between("older_at", "checked_at")),
+            its_data="case when age = 0 then 'Its data' else 'Last updated ' || " ~ phrases["age"] ~ " || ' ago, but its data' end",
+        ) %}
+    {% endif %}
     {% if "schedule" in features %}
         {% do phrases.update(late=shelflife.in_words(shelflife.seconds_between("next_due_at", "checked_at"))) %}
     {% endif %}

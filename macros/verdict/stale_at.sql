@@ -23,3 +23,17 @@
     ) %}
     {{ return(shelflife.least(deadlines) if deadlines | length > 1 else deadlines[0]) }}
 {% endmacro %}
+
+
+{# When a check passes its warn_after if nothing arrives. #}
+{% macro warns_at(features) %}
+    case
+        when warn_after_seconds is null
+        then null
+        {% if "lineage" in features %} when clock = 'lineage' then warn_by {% endif %}
+        {% if "calendar" in features %}
+            when graded.calendar is not null then {{ shelflife.runs_out_at("warning") }}
+        {% endif %}
+        else {{ shelflife.add_seconds("aged_from", "warn_after_seconds") }}
+    end
+{% endmacro %}

@@ -96,7 +96,9 @@
                 {% endfor %}
                 {% if calendar %}
                     {{ shelflife.worked_until("aged_from") }}
-                    + max_staleness_seconds as age_runs_out
+                    + max_staleness_seconds as age_runs_out,
+                    {{ shelflife.worked_until("aged_from") }}
+                    + warn_after_seconds as warning_runs_out
                     {% if dlt %}
                         ,
                         {{ shelflife.worked_until("last_load_at") }}
@@ -171,10 +173,7 @@
                         then 'overdue'
                     {% endif %}
                     {% if lineage %}
-                        when
-                            held_input is not null
-                            and {{ shelflife.is_past("due_by", "checked_at") }}
-                        then 'stale_input'
+                        when clock = 'lineage' then {{ shelflife.lineage_finding(schedule) }}
                     {% endif %}
                     when age > max_staleness_seconds
                     then 'too_old'
@@ -193,10 +192,6 @@
                                 else 'warn_no_recent_load'
                             end
                     {% endif %}
-                    {% if lineage %}
-                        when held_input is not null and age > warn_after_seconds
-                        then 'warn_stale_input'
-                    {% endif %}
                     when age > warn_after_seconds
                     then 'warn_too_old'
                     {% if dlt %}
@@ -204,7 +199,6 @@
                         when max_source_lag_seconds is null and source_lag > max_staleness_seconds
                         then 'may_be_lagging'
                     {% endif %}
-                    {% if lineage %} when inputs_are is not null then inputs_are {% endif %}
                     when newest_at is null
                     then 'empty'
                     else 'fresh'
@@ -256,25 +250,47 @@
             end
         {% else %} aged_from
         {% endif %} as limit_runs_from,
+        case when not is_future then {{ shelflife.warns_at(features) }} end as warns_at,
         case when not is_future then {{ shelflife.stale_at(features) }} end as stale_at
     from
         {% if explained %} ({{ shelflife.with_phrases("graded", findings, features) }}) as graded
         {% else %} graded
         {% endif %}
         {% if calendar %}
-            {{ shelflife.join_closing_shifts("graded", ["age", "load_age"] if dlt else ["age"]) }}
+            {{ shelflife.join_closing_shifts("graded", ["age", "warning"] + (["load_age"] if dlt else [])) }}
         {% endif %}
+{% endmacro %}
+
+
+{# What is found of a check on the lineage clock that could be measured. Its holds have given the deadlines. #}
+{% macro lineage_finding(has_schedules) %}
+    case
+        when {{ shelflife.is_past("due_by", "checked_at") }}
+        then case when held_input is null then 'too_old' else 'stale_input' end
+        when {{ shelflife.is_past("stuck_by", "checked_at") }}
+        then 'no_new_rows'
+        {% if has_schedules %} when checked_at > next_due_at then 'warn_overdue' {% endif %}
+        when {{ shelflife.is_past("warn_by", "checked_at") }}
+        then case when held_input is null then 'warn_too_old' else 'warn_stale_input' end
+        when unmeasured is not null
+        then 'unmeasured_inputs'
+        when older_at is not null
+        then 'older_but_allowed'
+        else 'fresh'
+    end
 {% endmacro %}
 
 
 {#
     The oldest thing that counts on the lineage clock, and null on any other. A stored reading
-    is judged later than it was taken: by then slow data may have dropped out, or run out.
+    is judged later than it was taken: by then slow data may have dropped out, or become late.
 #}
 {% macro oldest_held(now) %}
+    {% set has_failed = shelflife.is_past("due_by", now) %}
     {{ return(shelflife.least([
         "held_at",
         "case when not " ~ shelflife.is_past("slow_until", now) ~ " then slow_at end",
-        "case when " ~ shelflife.is_past("due_by", now) ~ " then due_at end",
+        "case when " ~ shelflife.is_past("warn_by", now) ~ " then warn_from end",
+        "case when " ~ has_failed ~ " then due_at when " ~ shelflife.is_past("stuck_by", now) ~ " then stuck_at end",
     ])) }}
 {% endmacro %}

@@ -16,6 +16,7 @@
             "dynamic_tables": none,
             "refreshes_materialized_views": false,
             "rebuilds_drop_views": false,
+            "reports_rows_written": true,
             "bills_time_awake": false,
         }) %}
         {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}

@@ -26,6 +26,8 @@ _COLUMNS = (  # those of `shelflife.input_verdict_columns`
     "stale_at",
     "max_staleness_seconds",
     "warn_after_seconds",
+    "asset_name",
+    "asset_kind",
 )
 
 
@@ -60,7 +62,14 @@ def exposure_statuses(measurement: Measurement) -> list[ExposureStatus]:
     exposures = {exposure.exposure_id: exposure for exposure in plan.exposures}
     behind = plan.ancestors(exposures)
     verdicts = _worst_groups(v for v in measurement.verdicts if v.check.asset_id in behind)
-    rows = [{name: verdict.column(name) for name in _COLUMNS} for verdict in verdicts]
+    rows = [
+        {name: verdict.column(name) for name in _COLUMNS}
+        | {
+            "older_at": verdict.reading.get("older_at"),
+            "lineage_position": plan.assets[verdict.check.asset_id].lineage_position,
+        }
+        for verdict in verdicts
+    ]
     found = measurement.connection.query(plan.statement(plan.exposure_status, rows))
     statuses = [ExposureStatus(exposures[row.pop("exposure_id")], **row) for row in found]
     return sorted(statuses, key=lambda s: (_WORST_FIRST.index(s.status), s.exposure.label.lower()))

@@ -20,6 +20,7 @@ from .config.secret import Secret
 from .config.settings import FILE_NAME, Channel, Settings
 from .config.validation import fit_to_environment, fit_to_project
 from .history.recording import Recorded, recording
+from .history.sightings import note_sightings
 from .history.store import History, ReadOnlyHistory
 from .monitoring.audience import OutageAudience
 from .output import events
@@ -193,6 +194,7 @@ class Ticker:
 
         if not self._is_dry:
             self.sensor.share_plan(history)
+            self._note_sightings(history, measurement.verdicts)
         self.log.write(
             events.recovered(measurement.plan.by_id[incident.check_id], incident, recorded.now)
             for incident in recorded.ended_incidents
@@ -201,6 +203,12 @@ class Ticker:
         for remark in measurement.remarks(ledger):
             self._say_once(remark)
         return due
+
+    def _note_sightings(self, history: History, verdicts: Sequence[Verdict]) -> None:
+        try:
+            note_sightings(history, verdicts)
+        except ShelflifeError as error:
+            self._log_error("recording", f"Cannot note how far the sources have got: {error}")
 
     def _read_facts(self, measurement: Measurement) -> Facts | None:
         from .rebuilding.reading import read_facts

@@ -30,6 +30,7 @@ class Verdict(Struct, frozen=True):
     newest_at: datetime | None  # as measured: a date's first instant, and never capped at now
     staleness_seconds: int | None
     stale_at: datetime | None
+    warns_at: datetime | None = None  # when it passes its warn_after
     counted_seconds: int | None = None  # the age that the limits apply to
     known_as_of: datetime | None = None  # these two are for the checks that it is an input of
     limit_runs_from: datetime | None = None

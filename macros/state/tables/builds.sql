@@ -5,6 +5,10 @@
     `built_at` is `ended_at` if the attempt succeeded. `attempted_at` is by the warehouse's running
     clock, whatever shelflife_now says, and puts the attempts in order. `build_seconds` is how long
     an ordinary build took with its tests, and `startup_seconds` how long dbt took to reach its first.
+
+    `built_as` and `built_from` are the form of lineage/as_built.sql, and `progress` the evidence of
+    lineage/new_rows.sql. A microbatch run loaded the time from `batches_from` to `batches_until`.
+    lineage/sightings.sql says what a sighting is.
 #}
 {% macro build_tables() %}
     {{ return({
@@ -22,6 +26,15 @@
                 "job": "varchar",
             },
             3: {"ended_at": "datetime", "build_seconds": "double", "startup_seconds": "double"},
+            4: {
+                "run_started_at": "datetime",
+                "is_rebuild": "boolean",
+                "built_as": "varchar",
+                "built_from": "varchar",
+                "progress": "varchar",
+                "batches_from": "bigint",
+                "batches_until": "bigint",
+            },
         },
         "holdings": {
             2: {
@@ -44,6 +57,16 @@
                 "via_id": "varchar",
                 "via_name": "varchar",
                 "waited": "bigint",
+            },
+            4: {"newest": "bigint"},
+        },
+        "sightings": {
+            4: {
+                "sighted_origin": "varchar",
+                "sighted_newest": "bigint",
+                "first_read_at": "bigint",
+                "unmoved_at": "bigint",
+                "moved_at": "bigint",
             },
         },
     }) }}

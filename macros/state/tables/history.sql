@@ -52,6 +52,17 @@
         "held_problem": "varchar",
         "inputs_are": "varchar",
     } %}
+    {% set weighed = {
+        "warn_from": "datetime",
+        "warn_by": "datetime",
+        "stuck_at": "datetime",
+        "stuck_by": "datetime",
+        "stuck_input": "varchar",
+        "older_at": "datetime",
+        "older_input": "varchar",
+        "older_limit": "varchar",
+        "unmeasured": "varchar",
+    } %}
     {% set blame = {"next_step": "varchar", "root_causes": "varchar"} %}
     {{ return({
         "observations": {
@@ -59,7 +70,11 @@
             2: blame,
             3: {"previous_stale_at": "datetime"},
         },
-        "latest": {1: dict(seen, **readings), 2: dict(blame, pipeline="varchar", group_set="varchar", **held)},
+        "latest": {
+            1: dict(seen, **readings),
+            2: dict(blame, pipeline="varchar", group_set="varchar", **held),
+            4: weighed,
+        },
         "incidents": {
             1: {
                 "check_id": "varchar",

@@ -16,6 +16,7 @@
                 "long_gap_seconds": "bigint",
                 "long_gap_at": "datetime",
             },
+            4: {"reformed_by": "varchar"},
         },
     }) }}
 {% endmacro %}

@@ -3,6 +3,7 @@
     {{ return({
         "ignores_case": true,
         "probe_batch_bytes": 15000,
+        "reports_rows_written": false,
         "type_kinds": {
             "zoned": "TIMESTAMP(TZ.*| WITH TIME ZONE)",
             "naive": "TIMESTAMP(_.*)?",

@@ -47,6 +47,11 @@ class Abilities(Struct, frozen=True):
     bills_time_awake: bool
 
 
+class Sightings(Struct, frozen=True):
+    checks: frozenset[str]  # those whose newest values a tick must note
+    update: str  # with a slot for them
+
+
 class Table(Struct, frozen=True):
     relation: str
     insert: str  # with a <source> of all its columns
@@ -85,6 +90,7 @@ class Plan(Lineage, frozen=True, dict=True):
     judges: dict[str, str]
     blame: Blame
     rebuilds: RebuildPlan | None  # none if the project has no model
+    sightings: Sightings
     history_queries: dict[str, str]  # for `report` and `explain`, by name
     status_columns: list[str]
     slots: dict[str, str]

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.background import in_parallel
+from ...shared.grouping import grouped
 from ..planning.plan import UNION, Plan, Probe
 from ..verdicts import Verdict
 from .blame import with_blame
@@ -79,22 +81,31 @@ def _batches(plan: Plan, so_far: list[Verdict]) -> Iterator[list[Probe]]:
     for start in range(0, len(direct), _PROBES_PER_BATCH):
         yield direct[start : start + _PROBES_PER_BATCH]
     if followers := [probe for probe in plan.probes if probe.inputs is not None]:
-        inputs = _as_inputs(so_far)
+        inputs = as_inputs(so_far)
         yield [_fed(plan, probe, inputs) for probe in followers]
 
 
-def _as_inputs(verdicts: Iterable[Verdict]) -> dict[str, Verdict]:
-    """By check. Only its oldest group is needed, and a group with no time counts as the oldest."""
-    oldest_last = sorted(verdicts, key=lambda v: (bool(v.known_as_of), v.known_as_of), reverse=True)
-    return {verdict.check.check_id: verdict for verdict in oldest_last}
+def as_inputs(verdicts: Iterable[Verdict]) -> dict[str, Row]:
+    """By check, a row for `shelflife.sent_inputs`: its oldest group, with the newest time of any.
+
+    A group with no time counts as the oldest.
+    """
+    rows = {}
+    for id_, groups in grouped(verdicts, lambda verdict: verdict.check.check_id).items():
+        oldest = min(groups, key=lambda verdict: verdict.known_as_of or datetime.min)  # noqa: DTZ901
+        rows[id_] = {
+            "check_id": id_,
+            "reason": oldest.reason,
+            "newest_at": max((v.newest_at for v in groups if v.newest_at), default=None),
+            "known_as_of": oldest.known_as_of,
+            "limit_runs_from": oldest.limit_runs_from,
+        }
+    return rows
 
 
-def _fed(plan: Plan, probe: Probe, inputs: Mapping[str, Verdict]) -> Probe:
+def _fed(plan: Plan, probe: Probe, inputs: Mapping[str, Row]) -> Probe:
     """The probe with its inputs' verdicts in its slot."""
-    names = ("check_id", "reason", "newest_at", "known_as_of", "limit_runs_from")
-    rows = [
-        {n: inputs[id_].column(n) for n in names} for id_ in probe.inputs or () if id_ in inputs
-    ]
+    rows = [inputs[id_] for id_ in probe.inputs or () if id_ in inputs]
     return replace(probe, sql=plan.statement(probe.sql, rows))
 
 

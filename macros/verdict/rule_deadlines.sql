@@ -1,10 +1,11 @@
 {#
     The CTEs that ask the verdict when holds run out of limits in working time or on a schedule.
+    Each of the `limits` is asked from each of the times in `starts`, as `dated_holds` names them.
 
     A scheduled build takes data from before its time. So data that has come through a schedule
     is late only at the second update after it, where the origin's own is late at the first.
 #}
-{% macro rule_deadlines(holds, rules, now) %}
+{% macro rule_deadlines(limits, starts, rules, now) %}
     {% set features = ["core", "zone", "updates"] %}
     {% for feature in ("calendar", "schedule") if rules | selectattr(feature, "defined") | list %}
         {% do features.append(feature) %}
@@ -30,27 +31,33 @@
         join ({{ shelflife.rows(rules, columns) }}) as rules on asked_rule = rule_key
     {% endset %}
 
+    starts as (
+        {% for time in starts.values() %}
+            {{ "union" if not loop.first }}
+            select kind, {{ limits | join("_rule, ") }}_rule, path_rules, {{ time }} as starts_at
+            from waiting
+            where problem is null and {{ time }} is not null
+        {% endfor %}
+    ),
+
     path_limits as (
-        select path_rules, as_of, cast(listed.value as varchar) as path_rule
+        select path_rules, starts_at, cast(listed.value as varchar) as path_rule
         from
-            (select distinct path_rules, as_of from {{ holds }} where problem is null) as paths,
+            (select distinct path_rules, starts_at from starts) as paths,
             {{ shelflife.each_item("path_rules", "listed") }}
     ),
 
     asked as (
         select own_rule as asked_rule, counts_from as asked_from, 1 as updates
-        from {{ holds }}
+        from waiting
         where problem is null
+        {% for limit in limits %}
+            union
+            select {{ limit }}_rule, starts_at, case when kind = 'own' then 1 else 2 end
+            from starts
+        {% endfor %}
         union
-        select fail_rule, as_of, case when kind = 'own' then 1 else 2 end
-        from {{ holds }}
-        where problem is null
-        union
-        select warn_rule, as_of, case when kind = 'own' then 1 else 2 end
-        from {{ holds }}
-        where problem is null
-        union
-        select path_rule, as_of, 2
+        select path_rule, starts_at, 2
         from path_limits
     ),
 
@@ -62,26 +69,31 @@
     path_deadlines as (
         select path_rules as asked_rules, asked_from, max(deadline) as deadline
         from path_limits
-        join rule_deadlines on path_rule = asked_rule and as_of = asked_from and updates = 2
+        join rule_deadlines on path_rule = asked_rule and starts_at = asked_from and updates = 2
         group by path_rules, asked_from
     )
 {% endmacro %}
 
 
-{# Give each hold its own_deadline, fail_deadline, warn_deadline and path_deadline. #}
-{% macro join_deadlines() %}
-    {% set updates = "case when kind = 'own' then 1 else 2 end" %}
-    {% for limit, time, update in (
-        ("own", "counts_from", 1), ("fail", "as_of", updates), ("warn", "as_of", updates)
-    ) %}
-        left join
-            rule_deadlines as {{ limit }}_deadline
-            on {{ limit }}_rule = {{ limit }}_deadline.asked_rule
-            and {{ time }} = {{ limit }}_deadline.asked_from
-            and {{ update }} = {{ limit }}_deadline.updates
-    {% endfor %}
+{# Give each hold its own_deadline, and one for each limit and start, such as fail_aged and path_waited. #}
+{% macro join_deadlines(limits, starts) %}
     left join
-        path_deadlines as path_deadline
-        on path_rules = asked_rules
-        and as_of = path_deadline.asked_from
+        rule_deadlines as own_deadline
+        on own_rule = own_deadline.asked_rule
+        and counts_from = own_deadline.asked_from
+        and own_deadline.updates = 1
+    {% for start, time in starts.items() %}
+        {% for limit in limits %}
+                {% set name = limit ~ "_" ~ start %}
+            left join
+                rule_deadlines as {{ name }}
+                on {{ limit }}_rule = {{ name }}.asked_rule
+                and {{ time }} = {{ name }}.asked_from
+                and case when kind = 'own' then 1 else 2 end = {{ name }}.updates
+        {% endfor %}
+        left join
+            path_deadlines as path_{{ start }}
+            on path_rules = path_{{ start }}.asked_rules
+            and {{ time }} = path_{{ start }}.asked_from
+    {% endfor %}
 {% endmacro %}
