@@ -6,6 +6,7 @@
         "calendars": {},
         "adopt_packages": none,
         "take_over": false,
+        "rebuild_wait": "1h",
         "dynamic_tables": none,
         "now": none,
     } %}

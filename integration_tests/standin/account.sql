@@ -94,6 +94,9 @@ create macro standin.functions.regexp_substr(subject, pattern) as
 create macro standin.functions.array_size(x) as json_array_length(to_json(x))::bigint;
 
 create macro standin.functions.current_warehouse() as 'STANDIN';
+create macro standin.functions.current_session() as getvariable('session_id')::text;
+create macro standin.functions."system$wait"(amount, unit) as
+    sleep_ms(amount * case unit when 'MILLISECONDS' then 1 when 'SECONDS' then 1000 end);
 
 -- information_schema, and the answers to show and describe.
 create macro standin.metadata.schemata(db) as table

@@ -24,6 +24,8 @@ class Conditions:
     most_listed: int | None = None
     # Tables, as SCHEMA.NAME, that only a secondary role can read. `create` uses the primary role.
     secondary_only: set[str] = field(default_factory=set)
+    # The role has `monitor` on the warehouse, so the query history lists other users' queries too.
+    monitors_warehouse: bool = False
     # A regular expression. The compiler refuses each statement that has a match.
     refused: str | None = None
 

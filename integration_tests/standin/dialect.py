@@ -170,16 +170,29 @@ def table_function(node):
         return flatten(node)
     if isinstance(function, exp.Dot) and function.name.upper() == "DYNAMIC_TABLES":
         return dynamic_tables(node)
+    if isinstance(function, exp.Dot) and function.name.upper() == "QUERY_HISTORY":
+        return query_history(node)
     return None
 
 
 def dynamic_tables(node):
     """Lists the whole account, whichever database is asked, and is cut before any `where`."""
+    return subquery(f"select * from standin.public.dynamic_tables limit {result_limit(node)}", node)
+
+
+def query_history(node):
+    """Those that still run come first. The session has filled the table: see history.py."""
+    order = "execution_status = 'RUNNING' desc, end_time desc"
+    sql = f"select * from temp.query_history order by {order} limit {result_limit(node)}"
+    return subquery(sql, node)
+
+
+def result_limit(node):
     arguments = named_arguments(node.this.expression)
     limit = int(arguments.pop("result_limit", exp.Literal.number(100)).name)
     if arguments or not 1 <= limit <= 10_000:
-        raise SnowflakeError("dynamic_tables() takes only result_limit, from 1 to 10000, here.")
-    return subquery(f"select * from standin.public.dynamic_tables limit {limit}", node)
+        raise SnowflakeError(f"{node.this.name}() takes only result_limit, from 1 to 10000, here.")
+    return limit
 
 
 def information_schema(node):
@@ -232,6 +245,7 @@ REWRITES = {
     exp.Collate: collate,
     exp.CollateColumnConstraint: column_collation,
     exp.ConvertTimezone: convert_timezone,
+    exp.CurrentUser: lambda _: call("getvariable", exp.Literal.string("user_name")),
     exp.DataType: data_type,
     exp.DateAdd: keep_dates,
     exp.GroupConcat: listagg,

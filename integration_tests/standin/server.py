@@ -104,7 +104,7 @@ class Connection(BaseHTTPRequestHandler):
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
         if url.path == "/session/v1/login-request":
-            answer = self.log_in(dict(parse_qsl(url.query)))
+            answer = self.log_in(json.loads(body)["data"]["LOGIN_NAME"], dict(parse_qsl(url.query)))
         elif url.path == "/queries/v1/query-request":
             answer = self.query(json.loads(body)["sqlText"])
         else:
@@ -116,10 +116,10 @@ class Connection(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(payload)
 
-    def log_in(self, options):
+    def log_in(self, user, options):
         database, schema = options.get("databaseName", ""), options.get("schemaName", "")
         token = uuid.uuid4().hex
-        self.server.sessions[token] = Session(self.server.account, database, schema)
+        self.server.sessions[token] = Session(self.server.account, user, database, schema)
         data = {"token": token, "masterToken": token, "sessionId": 1, "parameters": PARAMETERS}
         return {"success": True, "data": data}
 
@@ -127,7 +127,7 @@ class Connection(BaseHTTPRequestHandler):
         self.session = self.server.sessions[self.headers["Authorization"].split('"')[1]]
         self.server.statements.append(Statement(self.session.database, sql))
         try:
-            with self.session.turn:
+            with self.session.turn, self.session.history.running(self.session, sql):
                 result = self.session.execute(sql)
         except SnowflakeError as error:
             return failure(error)

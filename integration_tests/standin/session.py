@@ -4,6 +4,7 @@ import re
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count
 
 import duckdb
 from sqlglot import exp
@@ -12,6 +13,7 @@ from sqlglot.errors import SqlglotError
 from integration_tests.standin import dialect, grammar
 from integration_tests.standin.conditions import Conditions, Views
 from integration_tests.standin.errors import CASE_MARK, SnowflakeError, missing
+from integration_tests.standin.history import QueryHistory
 
 SESSION_ZONE = "America/Los_Angeles"  # Snowflake's default, and far enough from UTC to show
 LOCK_TIMEOUT_SECONDS = 120
@@ -52,15 +54,20 @@ class Account:
         self.catalog_lock = threading.Lock()
         self.conditions = defaultdict(Conditions)
         self.views = Views()
+        self.histories = defaultdict(QueryHistory)
+        self.session_ids = count(1)
 
 
 class Session:
-    def __init__(self, account, database, schema):
-        self.account = account
+    def __init__(self, account, user, database, schema):
+        self.account, self.user, self.id = account, user.upper(), next(account.session_ids)
         self.database, self.schema = database.upper(), schema.upper()
         self.conditions = account.conditions[self.database]
         self.duckdb = account.duckdb.cursor()
         self.duckdb.execute(f"set timezone = '{SESSION_ZONE}'; set ieee_floating_point_ops = false")
+        self.duckdb.execute("set variable user_name = ?", [self.user])
+        self.duckdb.execute(f"set variable session_id = {self.id}")
+        self.history = account.histories[self.database]
         self.turn = threading.Lock()  # Snowflake takes a session's statements side by side
         self.in_transaction = False
         self.writes = []
@@ -117,6 +124,10 @@ class Session:
                 database = name.parent.text("catalog" if name.arg_key == "db" else "this")
                 if name.arg_key != "this" and database and database not in self.databases():
                     raise missing("Database", database, "02000")
+        if any(it.name.upper() == "QUERY_HISTORY" for it in statement.find_all(exp.Anonymous)):
+            self.history.load(
+                self.duckdb, None if self.conditions.monitors_warehouse else self.user
+            )
         self.conditions.apply(statement)
         return dialect.to_duckdb(statement)
 

@@ -76,10 +76,10 @@ FUNCTIONS = words("""
     arrays_overlap get get_path is_null_value json_extract_path_text object_construct
     object_construct_keep_null object_keys parse_json try_parse_json typeof
 
-    dynamic_tables flatten generator seq4 seq8 split_to_table
+    dynamic_tables flatten generator query_history seq4 seq8 split_to_table
 
     current_database current_date current_role current_schema current_time current_timestamp
-    current_user current_warehouse system$typeof
+    current_session current_user current_warehouse system$typeof system$wait
 """)
 
 # sqlglot's node for each piece of syntax, with the parts that it may have.

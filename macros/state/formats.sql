@@ -11,6 +11,7 @@
     {% for some in (
         shelflife.ledger_tables(),
         shelflife.build_tables(),
+        shelflife.run_tables(),
         shelflife.check_tables(),
         shelflife.history_tables(),
         shelflife.group_tables(),

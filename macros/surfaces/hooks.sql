@@ -1,11 +1,19 @@
 {#
-    Read the inputs of what is about to be built. The package's models select from internal views,
-    so those must exist, and bind, before they run. Nothing that fails here stops a model.
+    Record the start, and read the inputs of what is about to be built. The package's models select
+    from internal views, so those must exist, and bind, before they run. Nothing that fails here
+    stops a model.
 #}
 {% macro before_run() %}
     {% if not execute or flags.WHICH not in ("run", "build", "seed", "snapshot") %}
         {{ return("") }}
     {% endif %}
+
+    {# Whoever can open a DuckDB file knows that no other run is on it. #}
+    {% set can_overlap = [] %}
+    {% call shelflife.attempt() %}
+        {% do can_overlap.append(true) if not shelflife.abilities().admits_one_process and shelflife.to_be_built() %}
+    {% endcall %}
+    {% do shelflife.start_run() if can_overlap %}
 
     {% call shelflife.attempt("read the inputs of this run's models") %}
         {% if not flags.EMPTY and shelflife.to_be_built() and shelflife.has_lineage_check() %}
@@ -32,8 +40,14 @@
     {% endif %}
 
     {% set attempts = [] if shelflife.memory("run") else shelflife.attempts(results) %}
-    {% if not attempts %} {{ return("") }} {% endif %}
+    {% do shelflife.record_attempts(attempts) if attempts %}
+    {# Last, so that each model is either being built or has its build on record. #}
+    {% do shelflife.record_end() if shelflife.memory("started") %}
+    {{ return("") }}
+{% endmacro %}
 
+
+{% macro record_attempts(attempts) %}
     {% call shelflife.attempt("record this run's builds") %}
         {% do shelflife.ensure_state() %} {% do shelflife.claim_home() %}
         {% set held = [] %}
@@ -50,7 +64,6 @@
         {% endcall %}
     {% endcall %}
     {% do shelflife.memory("run").update(attempts=attempts) %}
-    {{ return("") }}
 {% endmacro %}
 
 

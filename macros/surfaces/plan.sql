@@ -87,6 +87,7 @@
             "ages": shelflife.tidy(shelflife.table_ages(slots)) if has_builds else none,
         },
         "rebuilds": rebuilds,
+        "dbt_runs": shelflife.runs_plan(slots) if rebuilds else none,
         "history_queries": shelflife.history_queries(),
         "slots": slots,
         "clock": {

@@ -17,6 +17,7 @@
             "refreshes_materialized_views": false,
             "rebuilds_drop_views": false,
             "bills_time_awake": false,
+            "admits_one_process": false,
         }) %}
         {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}
     {% endif %}

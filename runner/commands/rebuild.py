@@ -37,5 +37,5 @@ def rebuild(sensor: Sensor, within: timedelta | None, behind: bool, dry_run: boo
         for selector in by_hand.dry_run():
             click.echo(selector)
         return ExitCode.FRESH
-    with uninterrupted():  # a claim that is not given up bars other rebuilds for an hour
+    with uninterrupted():  # a claim that is not given up bars other rebuilds for some minutes
         return ExitCode.FRESH if by_hand.run() else ExitCode.CANNOT_ACT

@@ -93,10 +93,12 @@ class Sensor:
         return self._cache.cached() is None
 
     def connect(
-        self, compiled: Compiled, *, read_only: bool = False
+        self, compiled: Compiled, *, read_only: bool = False, in_turn: bool = True
     ) -> AbstractContextManager[Connection]:
         target, dotenv = compiled.target, compiled.inputs.dotenv
-        return connect(self.project, target, dotenv, self.timeout, read_only=read_only)
+        return connect(
+            self.project, target, dotenv, self.timeout, read_only=read_only, in_turn=in_turn
+        )
 
     @contextmanager
     def history(self, compiled: Compiled) -> Iterator[History]:

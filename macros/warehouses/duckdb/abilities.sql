@@ -2,6 +2,7 @@
 {% macro duckdb__abilities() %}
     {{ return({
         "ignores_case": true,
+        "admits_one_process": true,
         "probe_batch_bytes": 15000,
         "type_kinds": {
             "zoned": "TIMESTAMP(TZ.*| WITH TIME ZONE)",

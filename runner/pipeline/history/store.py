@@ -43,6 +43,7 @@ class History:
     def __init__(self, connection: Connection, plan: Plan) -> None:
         self.plan = plan
         self._connection, self.session = connection, connection.session()
+        self.duckdb_file = connection.driver.file
         self._channels: Container[str] | None = None
         self._sql = plan.state.recording
         self._read_ahead: dict[str, list[Row]] = {}

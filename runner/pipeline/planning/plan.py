@@ -9,6 +9,7 @@ from ...shared.errors import ShelflifeError, did_you_mean
 from ...shared.grouping import grouped
 from .checks import Check, ClockWords
 from .clock import Clock
+from .dbt_runs import RunsPlan
 from .lineage import Lineage
 from .rebuilds import RebuildPlan
 from .slots import fill, fill_in_batches
@@ -85,6 +86,7 @@ class Plan(Lineage, frozen=True, dict=True):
     judges: dict[str, str]
     blame: Blame
     rebuilds: RebuildPlan | None  # none if the project has no model
+    dbt_runs: RunsPlan | None  # none also where no dbt run can overlap with the runner
     history_queries: dict[str, str]  # for `report` and `explain`, by name
     status_columns: list[str]
     slots: dict[str, str]

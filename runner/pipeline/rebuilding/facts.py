@@ -82,6 +82,9 @@ class Facts(Struct, frozen=True, dict=True):
     threads: int = 1
     startup: float = UNTIMED_SECONDS  # from starting dbt to its first model
     tick_seconds: float = 0  # until the runner looks again
+    busy: Mapping[
+        str, str
+    ] = {}  # by id, the models that another dbt run is building, and the words
 
     def only_for(self, check_ids: Container[str]) -> "Facts":
         """The other checks then tell only of their assets."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
+from ..dbt_runs import read_busy
 from ..planning.lineage import Asset
 from ..planning.rebuilds import RebuildPlan
 from ..sensor import Measurement
@@ -32,6 +33,7 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     if rebuilds is None:
         return Facts(now, {}, [])
 
+    busy = read_busy(connection, plan)  # first: a run records its builds before it ends
     records = {row["built_key"]: row for row in connection.query(rebuilds.records)}
     holds = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
     existing = set(_existing(connection, rebuilds))
@@ -56,6 +58,7 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
         threads=measurement.compiled.target.threads,
         startup=float(median(startups or [UNTIMED_SECONDS])),
         tick_seconds=interval,
+        busy=busy,
     )
 
 

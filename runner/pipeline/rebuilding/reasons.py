@@ -39,6 +39,8 @@ def why_postponed(it: Postponed) -> str:
     name, until = it.promise.name, f"{as_time(it.until):%F %T}"
     if it.failing:
         return f"{name} waits for {it.failing.name}, whose build failed and is retried from {until}"
+    if it.busy:
+        return f"{name} waits for {it.busy}"
     if it.unkeepable:
         return f"{why_unkeepable(it.unkeepable)}. It is next built from {until}"
     if it.is_early:

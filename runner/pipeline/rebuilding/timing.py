@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from ...shared.durations import back_off
 from ...shared.grouping import grouped
+from .busy import held_back
 from .facts import Facts, Node, Promise
 from .lags import Lags
 from .needs import Need, find_needs
@@ -20,6 +21,7 @@ _MARGIN = 300.0
 _CLOSE_TOGETHER = 900.0
 _NEARLY_SPENT = 0.35  # the share of its limit that is left
 _UNKEEPABLE_REST = 3600.0
+_BUSY_REST = 60.0  # until it is worth asking whether another dbt run has ended
 
 
 class Tried(NamedTuple):
@@ -44,7 +46,8 @@ class Postponed(Struct, frozen=True):
     until: float
     failing: Node | None = None
     unkeepable: Unkeepable | None = None
-    is_early: bool = False  # for its schedule. With none of the three, its last run did not help
+    busy: str | None = None  # the model that another dbt run is building, and the words for that
+    is_early: bool = False  # for its schedule. With none of the four, its last run did not help
 
 
 class Run(Struct, frozen=True):
@@ -149,7 +152,9 @@ def _nearly_spent(
 
 def _obstacles(facts: Facts, run: Run, tried: Mapping[str, Tried]) -> list[Postponed]:
     """The longest come last."""
-    found = chain(_behind_failures(facts, run), _futile(facts, run, tried))
+    found = chain(
+        _behind_failures(facts, run), _behind_other_runs(facts, run), _futile(facts, run, tried)
+    )
     return sorted((it for it in found if it.until > run.starts_at), key=lambda it: it.until)
 
 
@@ -163,6 +168,16 @@ def _behind_failures(facts: Facts, run: Run) -> Iterator[Postponed]:
     for promise in facts.promises:
         if promise.is_wanted and (failing := behind.get(promise.asset_id)):
             yield Postponed(promise, retries[failing], failing=facts.nodes[failing])
+
+
+def _behind_other_runs(facts: Facts, run: Run) -> Iterator[Postponed]:
+    waiting = held_back(facts, run.selection)
+    behind = facts.downstream(set(waiting))
+    for promise in facts.promises:
+        if promise.is_wanted and (first := behind.get(promise.asset_id)):
+            busy = waiting[first]
+            why = f"{busy.name}: {facts.busy[busy.id]}"
+            yield Postponed(promise, facts.now + _BUSY_REST, busy=why)
 
 
 def _futile(facts: Facts, run: Run, tried: Mapping[str, Tried]) -> Iterator[Postponed]:

@@ -14,7 +14,8 @@ from ..config.settings import Trigger
 from ..planning.cache import Compiled
 from ..planning.checks import Check
 from ..planning.plan import Plan
-from ..rebuilding.facts import Facts
+from ..rebuilding.busy import held_back
+from ..rebuilding.facts import Facts, Node
 from ..rebuilding.reading import read_facts
 from ..rebuilding.reasons import why_built, why_unkeepable
 from ..rebuilding.selection import Selection, find_behind, select
@@ -22,15 +23,15 @@ from ..rebuilding.timing import find_unkeepable, needed_within
 from ..sensor import Sensor
 from ..verdicts import Verdict
 from .actions import perform
-from .claims import Claim, claim_run, finish_run, read_cursors
-from .deciding import Choice, Cursor, as_json
+from .claims import Claim, claim_run, current_cursors, finish_run, why_held
+from .deciding import AWAITED, Choice, Cursor, as_json
 from .rebuilds import key_of, under_way, witnessed
+from .renewing import renewing
 from .result import Result
 
 _NAME = "shelflife rebuild"
 _NO_LIMIT = timedelta(days=365)
 _ACTION = Trigger(_NAME, "due", (), "any", "dbt", (Secret("build", _NAME),), _NO_LIMIT, Request())
-_SHORTEST_CLAIM = timedelta(hours=1)
 _NO_BUILD_HELPS = "No table's build would end it; `shelflife explain` shows what it goes by."
 
 
@@ -39,6 +40,7 @@ class _Survey(Struct, frozen=True):
     facts: Facts
     selection: Selection
     violations: list[Verdict]  # of the selected checks
+    held: dict[str, Node]  # by id, what is left out of the selection, and the model it waits for
 
 
 class RebuildByHand:
@@ -57,7 +59,7 @@ class RebuildByHand:
         return survey.selection.selectors
 
     def run(self) -> bool:
-        """Whether every build went well.
+        """Whether every build went well, and none had to wait for another dbt run.
 
         A column does not say what the tables before it hold, so a run may show that more is needed.
         """
@@ -67,14 +69,15 @@ class RebuildByHand:
         self._say_why(survey)
         while not built.issuperset(survey.selection.selectors):
             if (result := self._build(survey)).outcome != "succeeded":
-                say(f"The rebuild failed: {result.detail}.")
+                verb = "was held" if result.outcome == "held" else "failed"
+                say(f"The rebuild {verb}: {result.detail}.")
                 return False
             built.update(survey.selection.selectors)
             survey = self._survey()
             if not built.issuperset(survey.selection.selectors):
                 self._say_why(survey)
         self._say_what_is_left(replace(survey, selection=Selection([], 0)))
-        return True
+        return not survey.held
 
     def _survey(self) -> _Survey:
         focus = self._focus if self._selected else None
@@ -92,7 +95,9 @@ class RebuildByHand:
             if verdict.is_violation and verdict.check.check_id in selected
         ]
         selection = select(facts, needed_within(facts, self._within), behind)
-        return _Survey(found.compiled, facts, selection, violations)
+        held = held_back(facts, selection)
+        free = [build for build in selection.builds if build.node.id not in held]
+        return _Survey(found.compiled, facts, replace(selection, builds=free), violations, held)
 
     def _focus(self, plan: Plan) -> list[Check]:
         behind = plan.ancestors(plan.by_id[id_].asset_id for id_ in self._selected or ())
@@ -101,39 +106,46 @@ class RebuildByHand:
     def _build(self, survey: _Survey) -> Result:
         claim, result = self._claim(survey), Result("interrupted", "the command was stopped")
         project = self._sensor.project.on(survey.compiled.target)
-        try:
-            result = perform(
-                _ACTION, claim.cursor.run_key or "", survey.selection.selectors, project
-            )
-        finally:
-            with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
-                finish_run(history, claim, result, ledger.now)
+        with renewing(claim, self._sensor, survey.compiled, say):
+            try:
+                key = claim.cursor.run_key or ""
+                result = perform(_ACTION, key, survey.selection.selectors, project)
+            finally:
+                result = self._finish(survey, claim, result)
+        return result
+
+    def _finish(self, survey: _Survey, claim: Claim, result: Result) -> Result:
+        with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
+            if result.outcome == "failed" and (reason := why_held(history)):
+                result = Result("held", reason)
+            finish_run(history, claim, result, ledger.now)
         return result
 
     def _claim(self, survey: _Survey) -> Claim:
         key = key_of(_NAME, survey.compiled.plan, survey.selection)
-        lasts = max(timedelta(seconds=3 * survey.selection.seconds), _SHORTEST_CLAIM)
         with self._sensor.history(survey.compiled) as history, history.transaction() as ledger:
-            cursors = read_cursors(history)
+            cursors = current_cursors(history, ledger.now, survey.facts.busy)
             if other := under_way(cursors.values(), survey.facts, ledger.now):
+                lapse = "If dbt never starts" if other.claimed_by == AWAITED else "If it has died"
                 raise ShelflifeError(
                     f"Another rebuild is under way, run {other.run_key} of {other.trigger_name}."
-                    f" Try again when it ends, or at the latest {other.not_before:%F %T} UTC."
+                    f" Try again when it ends. {lapse}, that is at {other.not_before:%F %T} UTC."
                 )
             if _NAME not in cursors:
                 history.insert("cursors", [Cursor(_NAME)])
             stored = cursors.get(_NAME, Cursor(_NAME))
             pending = as_json(witnessed(survey.selection, survey.facts.now))
             attempt = stored.attempt if stored.run_key == key else 0
-            choice = Choice(Cursor(_NAME, pending=pending, run_key=key, attempt=attempt))
-            if claim := claim_run(history, stored, choice, ledger.now, lasts):
+            run = Cursor(_NAME, pending=pending, run_key=key, attempt=attempt)
+            choice = Choice(run, survey.selection.selectors)
+            if claim := claim_run(history, stored, choice, ledger.now):
                 return claim
         raise ShelflifeError("Another rebuild has just started. Try again when it ends.")
 
     @staticmethod
     def _say_why(survey: _Survey) -> None:
         builds, facts = survey.selection.builds, survey.facts
-        if not builds:
+        if not (builds or survey.held):
             say("Nothing to rebuild.")
         width = min(max((len(build.node.name) for build in builds), default=0), 40)
         for build in builds:
@@ -143,7 +155,11 @@ class RebuildByHand:
 
     @staticmethod
     def _say_what_is_left(survey: _Survey) -> None:
-        served = survey.facts.downstream({build.node.id for build in survey.selection.builds})
+        facts = survey.facts
+        for id_, busy in survey.held.items():
+            waits = "" if id_ == busy.id else f" waits for {busy.name}"
+            say(f"Held: {facts.nodes[id_].name}{waits}: {facts.busy[busy.id]}.")
+        served = facts.downstream({*survey.held, *(b.node.id for b in survey.selection.builds)})
         left = {
             verdict.check.check_name: verdict
             for verdict in survey.violations

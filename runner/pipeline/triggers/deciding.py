@@ -46,7 +46,11 @@ class Cursor(Struct, frozen=True):
         return self.claimed_by not in {None, AWAITED} and self.is_waiting(now)
 
     def wait_for_run(self) -> "Wait":
-        return Wait(f"run {self.run_key} is under way", is_notable=False)
+        why = f"run {self.run_key} is under way"
+        if self.claimed_by == AWAITED:
+            return Wait(why, is_notable=False)
+        lapse = f"Unless it is renewed, its claim lapses at {self.not_before:%F %T}"
+        return Wait(f"{why}. {lapse}", is_notable=False, claim_id=self.claimed_by)
 
     def wait_to_retry(self) -> "Wait":
         return Wait(f"run {self.run_key} is retried from {self.not_before:%F %T}")
@@ -63,8 +67,11 @@ class Cursor(Struct, frozen=True):
             self, claimed_by=None, not_before=retry_at, failures=failures, last_failure=why
         )
 
-    def awaited(self) -> "Cursor":
-        return replace(self, claimed_by=AWAITED)
+    def renewed(self, until: datetime) -> "Cursor":
+        return replace(self, not_before=until)
+
+    def awaited(self, until: datetime) -> "Cursor":
+        return replace(self, claimed_by=AWAITED, not_before=until)
 
     def interrupted(self) -> "Cursor":
         return replace(self, claimed_by=None, not_before=None)
@@ -73,6 +80,7 @@ class Cursor(Struct, frozen=True):
 class Wait(Struct, frozen=True):
     why: str
     is_notable: bool = True  # false for the usual state of affairs, in which nothing has happened
+    claim_id: str | None = None  # of the run that it waits for
 
 
 class Choice(Struct, frozen=True):
@@ -91,6 +99,10 @@ class Situation(Struct, frozen=True):
     open_incidents: Collection[Incident]
     now: datetime
     facts: Facts | None = None  # read only if a trigger rebuilds
+
+    @property
+    def busy(self) -> Mapping[str, str]:
+        return self.facts.busy if self.facts else {}
 
 
 def decide(trigger: Trigger, cursor: Cursor, situation: Situation) -> Cursor | Wait:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
+from functools import partial
 from itertools import count
 
 from msgspec.structs import replace
@@ -17,8 +18,9 @@ from ..output.tick_log import TickLog
 from ..planning.cache import Compiled
 from ..sensor import Sensor
 from .actions import perform
-from .claims import Attempt, Claim, claim_run, finish_run, read_cursors
+from .claims import Attempt, Claim, claim_run, current_cursors, finish_run, why_held
 from .deciding import Situation
+from .renewing import renewing
 from .result import Result
 from .review import consider
 
@@ -35,7 +37,7 @@ class Launcher:
     def __init__(self, sensor: Sensor, log: TickLog) -> None:
         self._sensor, self._log = sensor, log
         self._running: list[Future[bool]] = []
-        self._acting: set[str] = set()  # an action that is slow to die outlasts its claim
+        self._acting: set[str] = set()
 
     @property
     def is_busy(self) -> bool:
@@ -62,10 +64,13 @@ class Launcher:
         try:
             is_free = not is_stopping() and trigger.name not in self._acting
             claim = self._claim(trigger, compiled, situation) if is_free else None
-            return claim is None or self._act(trigger, claim, compiled)
+            if claim is None:
+                return True
+            complain = partial(self._log_error, trigger, compiled)
+            with renewing(claim, self._sensor, compiled, complain):
+                return self._act(trigger, claim, compiled)
         except Exception as failure:  # noqa: BLE001 - under `watch`, nobody else would see it
-            error, now = as_shelflife_error(failure), compiled.plan.clock.local_now()
-            self._log.write([events.error(now, str(error), stage="trigger", trigger=trigger.name)])
+            self._log_error(trigger, compiled, str(as_shelflife_error(failure)))
             return False
 
     def _act(self, trigger: Trigger, claim: Claim, compiled: Compiled) -> bool:
@@ -76,6 +81,8 @@ class Launcher:
             key, selectors = claim.cursor.run_key or "", claim.choice.selectors
             action = trigger.allowing_for(claim.choice.seconds)
             result = perform(action, key, selectors, project)
+            if selectors and result.outcome == "failed":
+                result = self._held(trigger, compiled) or result
             self._log.write([self._event(claim.attempt, result, compiled)])
             # An outcome that is lost costs a second run, so it waits out a busy warehouse.
             for tries in count(1):
@@ -88,22 +95,41 @@ class Launcher:
                     time.sleep(1)
         finally:
             self._acting.discard(trigger.name)
-        return result.outcome == "succeeded"
+        return result.outcome in {"succeeded", "held"}
+
+    def _held(self, trigger: Trigger, compiled: Compiled) -> Result | None:
+        """A rebuild's dbt also ends in an error when it gives way to another run."""
+        if compiled.plan.dbt_runs is None:
+            return None
+        try:
+            with self._sensor.history(compiled) as history:
+                reason = why_held(history)
+        except ShelflifeError as error:
+            self._log_error(trigger, compiled, f"Cannot tell whether the rebuild was held: {error}")
+            return None
+        return Result("held", reason) if reason else None
 
     def _claim(self, trigger: Trigger, compiled: Compiled, situation: Situation) -> Claim | None:
         """Decide again under the lock: another runner, or a later tick, may have got in first."""
         with self._sensor.history(compiled) as history, history.transaction() as ledger:
             if is_stopping():  # the lock may have been a long wait
                 return None
-            incidents, cursors = history.read("open_incidents", Incident), read_cursors(history)
+            incidents = history.read("open_incidents", Incident)
+            cursors = current_cursors(history, ledger.now, situation.busy)
             situation = replace(situation, open_incidents=incidents, now=ledger.now)
             choice = consider(trigger, cursors, situation)
-            lasts = trigger.allowing_for(choice.seconds).timeout
-            return claim_run(history, cursors[trigger.name], choice, ledger.now, lasts)
+            return claim_run(history, cursors[trigger.name], choice, ledger.now)
 
     def _finish(self, trigger: Trigger, claim: Claim, result: Result, compiled: Compiled) -> None:
+        awaits = (
+            trigger.allowing_for(claim.choice.seconds).timeout if trigger.when == "due" else None
+        )
         with self._sensor.history(compiled) as history, history.transaction() as ledger:
-            finish_run(history, claim, result, ledger.now, awaits_builds=trigger.when == "due")
+            finish_run(history, claim, result, ledger.now, awaits=awaits)
+
+    def _log_error(self, trigger: Trigger, compiled: Compiled, why: str) -> None:
+        now = compiled.plan.clock.local_now()
+        self._log.write([events.error(now, why, stage="trigger", trigger=trigger.name)])
 
     @staticmethod
     def _event(attempt: Attempt, result: Result, compiled: Compiled) -> events.Event:

@@ -6,5 +6,5 @@ from msgspec import Struct
 
 
 class Result(Struct, frozen=True):
-    outcome: Literal["succeeded", "failed", "interrupted"]
+    outcome: Literal["succeeded", "failed", "interrupted", "held"]  # held: it gave way to a dbt run
     detail: str

@@ -8,8 +8,9 @@ from msgspec import Struct
 from ..config.settings import Trigger
 from ..history.store import History
 from ..output import events
-from .claims import read_cursors
+from .claims import current_cursors
 from .deciding import Choice, Cursor, Situation, Wait, decide, is_still_wanted, note_stalls
+from .holders import is_held_here
 from .rebuilds import decide_rebuild, facts_for, seconds_to_next_run, settled
 
 FAILURES_TO_ALERT = 3
@@ -44,7 +45,8 @@ def review_triggers(
     history: History, triggers: Sequence[Trigger], situation: Situation, *, is_dry: bool
 ) -> Review:
     """Call it inside the tick's transaction. It leaves each trigger a cursor to claim."""
-    cursors, review, now = read_cursors(history), Review(situation), situation.now
+    review, now = Review(situation), situation.now
+    cursors = current_cursors(history, now, situation.busy)
     for trigger in triggers:
         name, stored = trigger.name, cursors.get(trigger.name)
         cursor = note_stalls(trigger, stored or Cursor(name), situation)
@@ -59,6 +61,11 @@ def review_triggers(
         found = consider(trigger, cursors, situation)
         for decision in (*found.postponed, found.decision):
             match decision:
+                case Wait(why, claim_id=str(id_)) if trigger.when == "due" and not is_held_here(
+                    id_
+                ):
+                    why = f"another runner has claimed a rebuild: {why}"
+                    review.lines.append(events.trigger(name, now, "held", detail=why))
                 case Wait(why, is_notable) if is_notable or is_dry:
                     outcome = "held" if is_notable else "idle"
                     review.lines.append(events.trigger(name, now, outcome, detail=why))

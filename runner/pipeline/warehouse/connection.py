@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -67,6 +67,7 @@ class Connection(Struct, frozen=True):
     target: Target
     timeout: float
     reopen: Callable[[], "Connection"]  # a new login, which sees all that was committed before it
+    is_read_only: bool  # as its user asked, though only DuckDB would refuse a write
 
     @property
     def is_held(self) -> bool:
@@ -95,9 +96,18 @@ class Connection(Struct, frozen=True):
 
 @contextmanager
 def connect(
-    project: Project, target: Target, dotenv: str | None, timeout: float, *, read_only: bool
+    project: Project,
+    target: Target,
+    dotenv: str | None,
+    timeout: float,
+    *,
+    read_only: bool,
+    in_turn: bool = True,
 ) -> Iterator[Connection]:
-    """Hold the warehouse for the block and no longer, so that a DuckDB file is free outside it."""
+    """Hold the warehouse for the block and no longer, so that a DuckDB file is free outside it.
+
+    Threads take turns, unless `in_turn` is off, which is never right for a DuckDB file.
+    """
     login = Login(project, target, dotenv, timeout, lock_timeout_for(timeout), read_only)
     remember_credentials(environment(dotenv))
 
@@ -109,9 +119,9 @@ def connect(
     def open_one() -> Connection:
         driver = _log_in(login)
         opened.callback(let_go, driver)
-        return Connection(driver, target, timeout, open_one)
+        return Connection(driver, target, timeout, open_one, read_only)
 
-    with _one_at_a_time, ExitStack() as opened:
+    with _one_at_a_time if in_turn else nullcontext(), ExitStack() as opened:
         yield open_one()
 
 

@@ -20,6 +20,7 @@ class DuckDB(Driver):
     handle: Any
     close_handle: Callable[[], None]
     is_held: bool = False
+    file: str | None = None
     _busy: list[Cursor] = field(default_factory=list)
 
     def cursor(self, *, lasting: bool) -> Cursor:  # noqa: ARG002
@@ -62,7 +63,9 @@ class DuckDBFile(DuckDB):
 def open_driver(login: Login) -> DuckDB:
     if path := login.target.duckdb_file:
         return _open_file(path, login)
-    return DuckDB(*when_free(partial(open_profile, login.profile()), login.lock_timeout))
+    profile = login.profile()
+    handle, close = when_free(partial(open_profile, profile), login.lock_timeout)
+    return DuckDB(handle, close, file=profile.local_file)
 
 
 def open_profile(profile: "Profile") -> tuple[Any, Callable[[], None]]:
@@ -95,4 +98,4 @@ def _open_file(path: str, login: Login) -> DuckDB:
         handle, is_held = when_free(opening, login.lock_timeout), False
     except duckdb.IOException as error:  # what cannot be recorded can still be measured
         handle, is_held = opening(read_only=True), is_locked(error)
-    return DuckDBFile(handle, handle.close, is_held)
+    return DuckDBFile(handle, handle.close, is_held, path)

@@ -36,6 +36,7 @@ class Login(Struct, frozen=True):
 class Driver(ABC):
     """An open warehouse, which any thread may use. A statement outside `begin` commits itself."""
 
+    file: str | None = None  # the local file that it holds, which shuts other processes out
     is_held = False  # by another process, so that it can be read but not written for now
     was_denied_a_file = False  # as a confined target is
     is_let_go = False  # so the threads of a dropped measurement may start no statement

@@ -30,7 +30,7 @@ except ModuleNotFoundError:
 _TURN_SECONDS, _TURNS = 0.4, 10
 _CLOSING_SECONDS = 2  # a server that does not answer must not hold up a stop
 _PASSED_ON = (
-    *("host", "port", "user", "connect_timeout", "keepalives_idle", "application_name"),
+    *("host", "port", "user", "connect_timeout", "keepalives_idle"),
     *("sslmode", "sslcert", "sslkey", "sslrootcert"),
 )
 
@@ -102,7 +102,8 @@ def open_driver(login: Login) -> Postgres:
 def _log_in(profile: Mapping[str, Any]) -> Any:  # noqa: ANN401
     arguments = {
         "connect_timeout": 10,
-        "application_name": "shelflife",
+        # Never dbt's own name, under which a session is a sign that a dbt run is alive.
+        "application_name": f"shelflife {profile.get('application_name') or ''}".strip(),
         "client_encoding": "utf8",
         "dbname": profile.get("dbname") or profile.get("database"),
         "password": profile.get("password") or profile.get("pass"),

@@ -7,6 +7,9 @@ from ....shared.errors import ShelflifeError
 from .dbt_adapter import log_in
 from .interface import Cursor, Driver, Login, Row, fetch_rows
 
+# In the query history, it tells these statements from those of a dbt run by the same user.
+_MARK = "/* shelflife runner */"
+
 
 @dataclass
 class Snowflake(Driver):
@@ -20,7 +23,7 @@ class Snowflake(Driver):
         return self.handle.cursor()
 
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
-        cursor.execute(sql, timeout=int(self.timeout) + 1)
+        cursor.execute(f"{sql}\n{_MARK}", timeout=int(self.timeout) + 1)
         return fetch_rows(cursor)
 
     def cancel(self, cursor: Cursor) -> None:

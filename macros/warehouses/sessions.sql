@@ -1,0 +1,44 @@
+{# SQL for the columns of `dbt_runs` that say how this session is logged in. #}
+{% macro login() %} {{ return(adapter.dispatch("login", "shelflife")()) }} {% endmacro %}
+
+{% macro default__login() %} {{ return({}) }} {% endmacro %}
+
+
+{#
+    A select of (invocation_id, is_alive) for the open runs: whether the warehouse is working for
+    that run now. It is null, or the run is left out, where this role could not see that.
+    When in doubt, a session is the run's: to take a live run for dead could double rows.
+#}
+{% macro signs_of_life() %}
+    {{ return(adapter.dispatch("signs_of_life", "shelflife")()) }}
+{% endmacro %}
+
+{% macro default__signs_of_life() %}
+    {{ return("select '' as invocation_id, false as is_alive") }}
+{% endmacro %}
+
+
+{# A select of the sessions that only wait for a rebuild. Each is a sign of its own run alone. #}
+{% macro waiting_sessions() %}
+    {{ return("select distinct session_id from (" ~ shelflife.open_runs() ~ ") as runs where state = 'waiting'") }}
+{% endmacro %}
+
+
+{# Whether dbt's comment on a statement names a model, seed or snapshot that is not among a run's `assets`. #}
+{% macro is_for_another_run(statement, assets) %}
+    {% set id = "split_part(split_part(" ~ statement ~ ", '\"node_id\": \"', 2), '\"', 1)" %}
+    (
+        split_part({{ id }}, '.', 1) in ('model', 'seed', 'snapshot')
+        and split_part({{ id }}, '.', 2) != 'shelflife'
+        and {{ shelflife.contains(statement, id ~ " || '\"'") }}
+        and not {{ shelflife.contains(assets, id ~ " || '\"'") }}
+    )
+{% endmacro %}
+
+
+{# A statement that takes so many seconds, since Jinja cannot sleep. #}
+{% macro sleep_statement(seconds) %}
+    {{ return(adapter.dispatch("sleep_statement", "shelflife")(seconds)) }}
+{% endmacro %}
+
+{% macro default__sleep_statement(seconds) %} {% do shelflife.default__abilities() %} {% endmacro %}
