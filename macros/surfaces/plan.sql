@@ -93,6 +93,7 @@
                 shelflife.update_sightings(shelflife.rows_from_json(slots.rows, shelflife.sighting_columns()))
             ),
         },
+        "dbt_runs": shelflife.runs_plan(slots) if rebuilds else none,
         "history_queries": shelflife.history_queries(),
         "slots": slots,
         "clock": {

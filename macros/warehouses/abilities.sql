@@ -18,6 +18,7 @@
             "rebuilds_drop_views": false,
             "reports_rows_written": true,
             "bills_time_awake": false,
+            "admits_one_process": false,
         }) %}
         {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}
     {% endif %}
