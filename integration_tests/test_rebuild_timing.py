@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from benchmarks.simulated import schedulers
 from benchmarks.simulated.estate import DAY, HOUR, MINUTE, Estate, Model, Source
 from benchmarks.simulated.world import World
-from shelflife.pipeline.rebuilding.selection import in_parts, select
+from shelflife.pipeline.rebuilding.lags import Lags
+from shelflife.pipeline.rebuilding.parts import in_parts
+from shelflife.pipeline.rebuilding.selection import select
 from shelflife.pipeline.rebuilding.timing import needed_within, outlook
 
 START = 20_000 * DAY
@@ -20,7 +22,12 @@ def world_of(*models, sources=(FEED,), seed=None):
     return World(Estate({s.name: s for s in sources}, {m.name: m for m in models}), START, seed)
 
 
-def random_world(seed):
+def needed_now(facts):
+    lags = Lags(facts)
+    return set(select(facts, lags, needed_within(facts, lags, 0)).selectors)
+
+
+def random_world(seed, loadings=(None,)):
     chance = random.Random(seed)
     periods = [chance.choice([15 * MINUTE, HOUR, DAY]) for _ in range(3)]
     sources = [
@@ -31,7 +38,8 @@ def random_world(seed):
     for n in range(10):
         limit = chance.choice([None, None, 2 * HOUR, 5 * HOUR, DAY]) if n < 9 else 3 * HOUR
         parents = tuple(chance.sample(names, chance.randint(1, 3)))
-        models.append(Model(f"m{n}", parents, chance.uniform(5, 200), limit))
+        loading = loadings[(seed + n) % len(loadings)]
+        models.append(Model(f"m{n}", parents, chance.uniform(5, 200), limit, loading=loading))
         names.append(f"m{n}")
     return world_of(*models, sources=sources, seed=seed)
 
@@ -42,6 +50,13 @@ def test_no_check_ever_fails_while_sources_are_on_time(seed):
     schedulers.when_due(world, START + DAY + HOUR, tick_seconds=(60, 300)[seed % 2])
     assert world.runs > 0
     assert world.late_seconds == 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_row_is_lost_by_the_models_that_keep_theirs(seed):
+    world = random_world(seed, (None, "snapshot", None, "window", "batches", None, "increments"))
+    schedulers.when_due(world, START + DAY + HOUR)
+    assert (world.losses, world.late_seconds) == (0, 0)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -57,12 +72,12 @@ def test_one_rebuild_mends_every_check_and_each_model_of_it_is_needed(seed):
         return [p.name for p in world.facts(0).promises if p.deadline <= START + 7 * HOUR]
 
     facts = late_world().facts(0)
-    chosen = set(select(facts, needed_within(facts, 0)).selectors)
+    chosen = needed_now(facts)
     assert failing_after(chosen) == []
     instant = replace(
         facts, startup=0, nodes={i: replace(n, slowest=0) for i, n in facts.nodes.items()}
     )
-    least = set(select(instant, needed_within(instant, 0)).selectors)
+    least = needed_now(instant)
     assert [name for name in least if not failing_after(least - {name})] == []
 
 
@@ -118,7 +133,8 @@ def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_
     ]
     world = world_of(*models)
     world.wait_until(START + 5 * HOUR)
-    parts = in_parts(outlook(world.facts(60), {}).run.selection.selectors)
+    facts = world.facts(60)
+    parts = [" ".join(part.selectors) for part in in_parts(facts, outlook(facts, {}).run.selection)]
     assert " ".join(parts).split() == names
     assert [len(part) < 128 * 1024 for part in parts] == [True] * 3
 

@@ -4,10 +4,19 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from shelflife.pipeline.planning.rebuilds import LoadingKind
+
 MINUTE, HOUR, DAY = 60, 3600, 86400
 SOURCE_LIMITS = {15 * MINUTE: HOUR, HOUR: 2 * HOUR, DAY: 26 * HOUR}  # by how often it loads
 MART_LIMITS = (2 * HOUR, 4 * HOUR, 12 * HOUR, 26 * HOUR, 3 * DAY, 8 * DAY)
 THREADS, STARTUP = 8, 20
+WINDOW = 3 * HOUR  # what a model that loads only recent rows takes
+LOADINGS: dict[int, LoadingKind] = {  # by the last digit of a model of the middle layer
+    0: "snapshot",
+    3: "window",
+    5: "batches",
+    7: "increments",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Model:
     seconds: float
     limit: int | None = None
     is_view: bool = False
+    loading: LoadingKind | None = None
 
 
 @dataclass(frozen=True)
@@ -56,8 +66,11 @@ class Estate:
         return found & self.models.keys()
 
 
-def generate(seed: int, *, has_views: bool) -> Estate:
-    """With `has_views`, the 60 staging models are views, as dbt's own guide has them."""
+def generate(seed: int, *, has_views: bool, keeps_rows: bool = False) -> Estate:
+    """With `has_views`, the 60 staging models are views, as dbt's own guide has them.
+
+    With `keeps_rows`, seven models are of each kind in `LOADINGS`.
+    """
     chance = random.Random(seed)
     periods = (list(SOURCE_LIMITS) * 7)[:20]
     sources = [
@@ -67,6 +80,12 @@ def generate(seed: int, *, has_views: bool) -> Estate:
     models = [
         replace(model, is_view=True, seconds=1) if has_views and "stg" in model.name else model
         for model in _models([source.name for source in sources], chance)
+    ]
+    models = [
+        replace(model, loading=LOADINGS.get(int(model.name[-1])))
+        if keeps_rows and "int" in model.name
+        else model
+        for model in models
     ]
     return Estate({s.name: s for s in sources}, {model.name: model for model in models})
 

@@ -12,6 +12,11 @@ OTHERS: dict[str, schedulers.Scheduler] = {
     "hourly source_status:fresher+": schedulers.fresher_hourly,
     "a job for each limit": schedulers.a_job_for_each_limit,
 }
+PROJECTS = {
+    "60 views and 140 tables, 28 of which keep their rows": {"has_views": True, "keeps_rows": True},
+    "60 views and 140 plain tables": {"has_views": True},
+    "200 plain tables": {"has_views": False},
+}
 
 
 def simulate(scheduler: schedulers.Scheduler, estate: Estate, seed: int, days: float = 14) -> World:
@@ -21,9 +26,9 @@ def simulate(scheduler: schedulers.Scheduler, estate: Estate, seed: int, days: f
 
 
 def rebuilding(seeds: int = 5) -> Iterator[tuple[str, str, str]]:
-    for has_views in (True, False):
-        title = f"Simulated fortnight, {'60 views and 140' if has_views else '200'} tables"
-        estates = {seed: generate(seed, has_views=has_views) for seed in range(seeds)}
+    for kinds, options in PROJECTS.items():
+        title = f"Simulated fortnight, {kinds}"
+        estates = {seed: generate(seed, **options) for seed in range(seeds)}
         ours = [simulate(schedulers.when_due, estate, seed) for seed, estate in estates.items()]
         yield f"{title}, when: due", _outcome(ours), ""
         for name, scheduler in OTHERS.items():
@@ -38,7 +43,8 @@ def _outcome(worlds: Sequence[World]) -> str:
     attainment = min(world.attainment for world in worlds)
     kept = "100" if attainment == 1 else f"{int(attainment * 10_000) / 100} or more"
     builds, runs = [w.builds for w in worlds], [w.runs for w in worlds]
-    return f"{_span(builds)} builds in {_span(runs)} runs, attainment {kept} %"
+    losses = _span([world.losses for world in worlds])
+    return f"{_span(builds)} builds in {_span(runs)} runs, {losses} lose rows, attainment {kept} %"
 
 
 def _span(numbers: Sequence[float]) -> str:

@@ -20,7 +20,7 @@ def when_due(world: World, until: float, tick_seconds: int = MINUTE) -> None:
         ahead = outlook(facts, tried)
         if ahead.run and ahead.run.starts_at <= world.now:
             tried |= ahead.run.tried(world.now)
-            world.build(set(ahead.run.selection.selectors))
+            world.build(set(ahead.run.selection.selectors), sets_batches=True)
             news = world.now + 1
         else:
             loads = (source.next_load(world.now) for source in world.estate.sources.values())

@@ -6,15 +6,51 @@ It stands in for dbt and the SQL verdict. `real_day` holds it to the real ones.
 import heapq
 import random
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from math import inf
 
-from shelflife.pipeline.rebuilding.facts import Facts, Hold, Node, Promise
+from msgspec.structs import replace
 
-from .estate import STARTUP, THREADS, Estate, Model
+from shelflife.pipeline.planning.rebuilds import BatchSettings, Loading
+from shelflife.pipeline.rebuilding.batches import first_to_load
+from shelflife.pipeline.rebuilding.facts import UNKNOWN, Deadline, Facts, Hold, Node, Promise
 
-Holds = dict[tuple[str, int], float]
-"""How old the data is, by its origin and the loosest limit that it came from or through."""
+from .estate import HOUR, MINUTE, STARTUP, THREADS, WINDOW, Estate, Model, Source
+
+_HOURLY_BATCHES = BatchSettings("hour", lookback=1, begin=0, newest_event="")
+_SNAPSHOT_SLACK = 15 * MINUTE  # a run that is under way when its hour is up
+
+
+class _Deadlines(Mapping[str, Deadline]):
+    """Those of some data under any limit, whose key here is its seconds.
+
+    Its source moves on at `moves_at`, which the verdict cannot know until it has.
+    """
+
+    def __init__(self, world: "World", as_of: float, own_limit: float, moves_at: float) -> None:
+        self._world, self._as_of, self._moves_at = world, as_of, moves_at
+        self._excused_until = as_of + own_limit
+
+    def late_at(self, limit: float, moved_at: float) -> float:
+        return min(max(self._as_of + limit, self._excused_until), moved_at + limit)
+
+    def known(self, limit: float) -> float:
+        return self.late_at(limit, self._moves_at if self._moves_at <= self._world.now else inf)
+
+    def true(self, limit: float) -> float:
+        return self.late_at(limit, self._moves_at)
+
+    def __getitem__(self, key: str) -> Deadline:
+        limit = float(key)
+        return Deadline(
+            self._as_of + limit, self.late_at(limit, min(self._moves_at, self._world.now))
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 1
 
 
 class World:
@@ -23,11 +59,13 @@ class World:
     def __init__(self, estate: Estate, start: float, seed: int | None) -> None:
         self.estate, self.now, self.start = estate, start, start
         self._chance = None if seed is None else random.Random(seed)
-        self._holds: dict[str, Holds] = {}
+        self._holds: dict[str, dict[str, float]] = {}  # by table and source: when it was read
         self._took = {name: deque[float](maxlen=5) for name in estate.models}
         self._nodes = {name: Node(name, name, "source", (), name) for name in estate.sources}
-        self._promises: dict[str, Promise] = {}
-        self.builds = self.runs = 0
+        self._deadlines: dict[str, list[_Deadlines]] = {}  # by mart
+        self._fails_at: dict[str, float] = {}
+        self._first_reads: dict[tuple[str, float], float] = {}
+        self.builds = self.runs = self.losses = 0
         self.late_seconds = 0.0
         self.build(estate.models)
         self.builds = self.runs = 0
@@ -37,29 +75,61 @@ class World:
         return 1 - self.late_seconds / ((self.now - self.start) * len(self.estate.marts))
 
     def wait_until(self, time: float) -> None:
-        late_from = (max(promise.deadline, self.now) for promise in self._promises.values())
+        late_from = (max(fails_at, self.now) for fails_at in self._fails_at.values())
         self.late_seconds += sum(max(time - since, 0) for since in late_from)
         self.now = max(time, self.now)
 
-    def build(self, names: Collection[str]) -> None:
+    def build(self, names: Collection[str], *, sets_batches: bool = False) -> None:
         """One dbt run. It reads the sources as it starts, and its builds count at its end."""
         models = [model for model in self.estate.models.values() if model.name in names]
         started, ends = self.now, self._schedule(models)
         self.wait_until(max(ends.values(), default=started))
         for model in models:
+            self.losses += self._loses_rows(model, started, sets_batches=sets_batches)
             self._record(model, started, ends[model.name])
         self.builds += len(models)
         self.runs += bool(models)
 
     def facts(self, tick_seconds: float) -> Facts:
-        sources = [
-            Promise(s.name, s.name, s.name, "rows", s.limit, newest + s.limit, newest, newest)
-            for s in self.estate.sources.values()
-            for newest in [s.newest(self.now)]
-        ]
-        startup = STARTUP if self._chance else 0
-        promises = [*sources, *self._promises.values()]
-        return Facts(self.now, self._nodes, promises, THREADS, startup, tick_seconds)
+        promises, present = [], {}
+        for name, source in self.estate.sources.items():
+            newest = source.newest(self.now)
+            deadline, read_since = newest + source.limit, self._first_reads.get((name, newest), inf)
+            promise = Promise(name, name, name, "rows", source.limit, deadline, newest, newest)
+            promises.append(replace(promise, read_since=read_since))
+            present[name] = _Deadlines(self, newest, source.limit, inf)
+        for mart in self.estate.marts:
+            name, limit = mart.name, mart.limit or 0
+            deadline = min(each.known(limit) for each in self._deadlines[name])
+            as_of = deadline - limit
+            promises.append(
+                Promise(name, name, name, "lineage", limit, deadline, as_of, as_of, str(limit))
+            )
+        return Facts(
+            self.now,
+            self._nodes,
+            promises,
+            present,
+            threads=THREADS,
+            startup=STARTUP if self._chance else 0,
+            tick_seconds=tick_seconds,
+        )
+
+    def _loses_rows(self, model: Model, started: float, *, sets_batches: bool) -> bool:
+        """Whether this build misses a row or a version for good, which an hourly one would keep."""
+        if not model.loading or model.name not in self._holds:
+            return False
+        last = self._nodes[model.name].started_at
+        sources = [self.estate.sources[name] for name in self._holds[model.name]]
+        reads = [pair for parent in model.parents for pair in self._offer(parent, started).items()]
+        if any(self.estate.sources[name].next_load(at) <= started for name, at in reads):
+            return True
+        first_load = min(source.next_load(last) for source in sources)
+        if model.loading == "batches":
+            return not sets_batches and first_load < (started // HOUR - 1) * HOUR
+        if model.loading == "window":
+            return first_load < started - WINDOW
+        return model.loading == "snapshot" and started - last > HOUR + _SNAPSHOT_SLACK
 
     def _schedule(self, models: list[Model]) -> dict[str, float]:
         """When each ends. A build takes up to a quarter more or less than its usual time."""
@@ -78,45 +148,39 @@ class World:
         return ends
 
     def _record(self, model: Model, started: float, ended: float) -> None:
-        name, holds = model.name, Holds()
+        name, reads = model.name, dict[str, float]()
         for parent in model.parents:
-            for key, as_of in self._offer(parent, started).items():
-                holds[key] = min(as_of, holds.get(key, inf))
-        self._holds[name] = holds
-        held = [
-            Hold(
-                "source" if origin in self.estate.sources else "build",
-                origin,
-                origin,
-                at,
-                at + excuse,
-            )
-            for (origin, excuse), at in holds.items()
-        ]
+            for origin, read_at in self._offer(parent, started).items():
+                reads[origin] = min(read_at, reads.get(origin, inf))
+        self._holds[name] = reads
+        held = [self._hold(self.estate.sources[origin], at) for origin, at in reads.items()]
+        own = _Deadlines(self, ended, 0, inf)
+        batches = _HOURLY_BATCHES if model.loading == "batches" else None
         self._nodes[name] = Node(
             *(name, name, "view" if model.is_view else "table", model.parents, name),
             built_at=ended,
-            holds=None if model.is_view else held,
+            started_at=started,
+            holds=None if model.is_view else [hold for hold, _ in held],
+            build_deadlines=own,
             attempted_at=ended,
             slowest=max(self._took[name]),
             quickest=min(self._took[name]),
+            loading=Loading(model.loading, batches=batches),
+            batches_from=batches and first_to_load(batches, started, UNKNOWN, UNKNOWN),
         )
-        if limit := model.limit:
-            deadlines = (max(hold.excused_until, hold.as_of + limit) for hold in held)
-            deadline = min(ended + limit, *deadlines)
-            as_of = deadline - limit
-            self._promises[name] = Promise(
-                name, name, name, "lineage", limit, deadline, as_of, as_of
-            )
+        if model.limit:
+            self._deadlines[name] = [own, *(deadlines for _, deadlines in held)]
+            self._fails_at[name] = min(each.true(model.limit) for each in self._deadlines[name])
 
-    def _offer(self, name: str, time: float) -> Holds:
-        if source := self.estate.sources.get(name):
-            return {(name, source.limit): source.newest(time)}
-        model, offer = self.estate.models[name], Holds()
-        if model.is_view:
-            return self._offer(*model.parents, time=time)
-        limit = model.limit
-        for (origin, excuse), as_of in self._holds[name].items():
-            key = origin, max(excuse, limit or 0)
-            offer[key] = min(as_of, offer.get(key, inf))
-        return offer | ({(name, limit): self._nodes[name].built_at} if limit else {})
+    def _hold(self, source: Source, read_at: float) -> tuple[Hold, _Deadlines]:
+        as_of = source.newest(read_at)
+        self._first_reads.setdefault((source.name, as_of), read_at)
+        deadlines = _Deadlines(self, as_of, source.limit, source.next_load(read_at))
+        return Hold("source", source.name, source.name, as_of, deadlines, as_of), deadlines
+
+    def _offer(self, name: str, time: float) -> dict[str, float]:
+        """By source, when the data that a reader gets was read from it."""
+        if name in self.estate.sources:
+            return {name: time}
+        model = self.estate.models[name]
+        return self._offer(*model.parents, time=time) if model.is_view else self._holds[name]

@@ -1,6 +1,6 @@
 {#
     The project as dbt parsed it: the nodes that data flows through, Shelflife's tests by the node
-    that they test, and a digest that changes whenever a check or an edge could have.
+    that they test, the nodes that the user's tests compare (`tested_together`), and a digest that changes whenever a check or an edge could have.
 
     dbt serialises a node on each access, so this is the one scan of `graph`. It makes no check,
     which lets a run of one model pay for that model's checks alone.
@@ -10,6 +10,7 @@
     {% if outline %} {{ return(outline) }} {% endif %}
 
     {% set nodes, tests, test_names, names, manifest = {}, {}, {}, {}, shelflife.manifest() %}
+    {% set together = [] %}
     {% set facts = [shelflife.format_version(), shelflife.stored_settings(), shelflife.folder_declarations()] %}
     {% for some in (graph.sources, graph.nodes, graph.get("functions", {})) %}
         {% for id in some | sort(case_sensitive=true) %}
@@ -28,6 +29,8 @@
                     {% do facts.append(
                         (id, test["description"], config["severity"], config["where"], config["meta"])
                     ) %}
+                {% elif config["enabled"] and test["depends_on"]["nodes"] | length > 1 %}
+                    {% do together.append({"tested": test.get("attached_node"), "nodes": test["depends_on"]["nodes"]}) %}
                 {% endif %}
             {% elif kind in ("model", "sourc", "seed.", "snaps", "funct") and id[:16] != "model.shelflife." %}
                 {% set node = shelflife.with_location(some[id]) if kind == "sourc" and not manifest else some[id] %}
@@ -67,6 +70,7 @@
         exposures=exposures,
         tests=tests,
         test_names=test_names,
+        tested_together=together,
         freshness=passed_over.freshness,
         digest=local_md5(facts | string),
     ) %}

@@ -15,7 +15,8 @@
         "table_function", "function", "exposure",
     ) %}
     {% if node["resource_type"] == "snapshot" %} {{ return("snapshot") }}
-    {% elif node["resource_type"] != "model" or config["materialized"] in made_anew %} {{ return(none) }}
+    {% elif node["resource_type"] != "model" or config["materialized"] in made_anew %}
+        {{ return(none) }}
     {% elif config.get("incremental_strategy") == "microbatch" %} {{ return("batches") }}
     {% elif config["materialized"] != "incremental" %} {{ return("window") }}
     {% endif %}
@@ -40,7 +41,7 @@
 {% macro reads_itself(node, code) %}
     {% set re, manifest = modules.re, shelflife.manifest() %}
     {% set selects = "(?i)\\b(?:from|join)\\s+(?:[{][{]-?|[{]|[\"']\\s*~)\\s*(?:dbt[.])?this\\b" %}
-    {% set hands_on = "[{][{%](?:[^}]*\\W)?(?:\\w+[(](?:[^}]*[,=])?|set +\\w+ *=)\\s*this\\s*(?:[,)]|-?%[}])" %}
+    {% set hands_on = "(?:\\w[(](?:[^}]*[,=])?|\\bset +\\w+ *=)\\s*this\\s*(?:[,)]|-?%)" %}
     {% set harmless = "\\b(?:log|print|load_relation|load_cached_relation|get_columns_in_relation|get_relation|star)[(][^)]*" %}
     {% set body = re.sub(harmless, "", re.sub("(?s)[{][{]-?\\s*config\\s*[(].*?[)]\\s*-?[}][}](?![^\\n]*[\"'])", "", code)) %}
     {% if re.search(selects, body) or re.search(hands_on, body) %} {{ return(true) }} {% endif %}
@@ -51,7 +52,9 @@
     {% endfor %}
     {% for id in called if id in manifest.macros and not id.startswith("macro.dbt.") %}
         {% set macro = manifest.macros[id] %}
-        {% if re.search(selects, shelflife.without_comments(macro.macro_sql)) %} {{ return(true) }} {% endif %}
+        {% if re.search(selects, shelflife.without_comments(macro.macro_sql)) %}
+            {{ return(true) }}
+        {% endif %}
         {% do called.extend(macro.depends_on.macros | reject("in", called) | list) %}
     {% endfor %}
     {{ return(false) }}
@@ -59,5 +62,5 @@
 
 
 {% macro without_comments(code) %}
-    {{ return(modules.re.sub("(?s)[{]#.*?#[}]|/[*].*?[*]/|--[^\\n]*", " ", code)) }}
+    {{ return(modules.re.sub("(?s)[{][#].*?[#][}]|/[*].*?[*]/|--[^\\n]*", " ", code)) }}
 {% endmacro %}

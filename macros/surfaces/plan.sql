@@ -52,7 +52,7 @@
 
     {# What reads the builds is written for the format that is stored now. #}
     {% set has_builds = checks | rejectattr("asset_kind", "eq", "source") | list != [] %}
-    {% set rebuilds = shelflife.rebuild_plan(assets) %}
+    {% set rebuilds = shelflife.rebuild_plan(assets, checks, followed.assumed, slots) %}
     {% set suspects = shelflife.rows_from_json(slots.rows, shelflife.suspect_columns()) %}
     {% set causes = shelflife.rows_from_json(slots.shared, shelflife.cause_columns()) if has_builds else none %}
 

@@ -3,8 +3,9 @@
 
     `selectors` has the models whose bare name would select others too. `timeless` are the sources
     that opt out. Building one of `replaced` drops the views over it, `stored_views` included.
+    `assumed` is that of the lineage plan.
 #}
-{% macro rebuild_plan(assets) %}
+{% macro rebuild_plan(assets, checks, assumed, slots) %}
     {% set nodes, steps = shelflife.outline().nodes, shelflife.steps() %}
     {% set models, timeless, databases = [], [], {} %}
     {% for id, asset in assets.items() %}
@@ -26,6 +27,7 @@
         ) %}
     {% endfor %}
     {% set dropping = models if shelflife.abilities().rebuilds_drop_views else [] %}
+    {% set limits, holds = shelflife.limits_by_check(checks), shelflife.recorded_holds(assumed) %}
     {{ return({
         "selectors": shelflife.exact_selectors(models),
         "timeless": timeless,
@@ -33,7 +35,13 @@
         "stored_views": dropping | selectattr("config.materialized", "eq", "materialized_view") | map(attribute="unique_id") | list,
         "listings": listings,
         "records": shelflife.tidy(shelflife.build_records()),
-        "holds": shelflife.tidy(shelflife.recorded_holds()),
+        "loadings": shelflife.loadings(models),
+        "tested_together": shelflife.outline().tested_together,
+        "limits": limits,
+        "holds": shelflife.tidy(holds),
+        "deadlines": shelflife.tidy(shelflife.hold_deadlines(holds, checks, limits, slots)),
+        "first_reads": shelflife.tidy(shelflife.first_reads()),
+        "gaps": shelflife.tidy(shelflife.batch_gaps(slots.now)),
         "last_tick": "select max(observed_at) as observed_at from (" ~ shelflife.stored("latest") ~ ") as latest",
     }) }}
 {% endmacro %}
@@ -48,82 +56,38 @@
     {% endfor %}
     {% for node in models if meanings[node["name"]] > 1 or not shelflife.whole_match("\\w+", node["name"]) %}
         {% set file = node["original_file_path"].replace("\\", "/").split("/")[-1] %}
-        {% set selector = "fqn:" ~ shelflife.asset_name(node) ~ ",package:" ~ node["package_name"] ~ ",file:" ~ file %}
-        {% do selectors.update({node["unique_id"]: selector.replace(" ", "?")}) %}
+        {% do selectors.update({node["unique_id"]: (
+            "fqn:" ~ shelflife.as_pattern(shelflife.asset_name(node)) ~ ",package:" ~ node["package_name"]
+            ~ ",file:" ~ shelflife.as_pattern(file)
+        )}) %}
     {% endfor %}
     {{ return(selectors) }}
 {% endmacro %}
 
 
-{# For each relation: its last build, its failures since one went well, and how long the last five took. #}
-{% macro build_records() %}
-    with
-        runs as (
-            select
-                relation_key,
-                max(attempted_at) as attempted_at,
-                max(ended_at) as ended_at,
-                {{ shelflife.on_any_row("outcome = 'success'") }} as is_built,
-                {{ shelflife.on_any_row("outcome = 'error'") }} as has_failed,
-                max(build_seconds) as build_seconds,
-                max(startup_seconds) as startup_seconds
-            from ({{ shelflife.stored("builds") }}) as builds
-            where attempted_at is not null
-            group by relation_key, invocation_id
-        ),
-
-        ranked as (
-            select
-                *,
-                max(case when is_built and not has_failed then attempted_at end) over (
-                    partition by relation_key
-                ) as went_well_at,
-                row_number() over (
-                    partition by relation_key, build_seconds is null order by attempted_at desc
-                ) as recency
-            from runs
-        ),
-
-        {% set is_failing = "has_failed and coalesce(attempted_at > went_well_at, true)" %}
-        records as (
-            select
-                relation_key,
-                max(attempted_at) as attempted_at,
-                count(case when {{ is_failing }} then 1 end) as failures,
-                max(case when {{ is_failing }} then ended_at end) as failed_at,
-                {{ shelflife.on_any_row(is_failing ~ " and is_built") }} as failed_a_test,
-                max(case when recency <= 5 then build_seconds end) as slowest,
-                min(case when recency <= 5 then build_seconds end) as quickest,
-                max(case when recency = 1 then startup_seconds end) as startup
-            from ranked
-            group by relation_key
-        )
-
-    select built_key, built_at, is_emptied, records.*
-    from ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
-    left join records on built_key = relation_key
+{# A name as a pattern that matches it, with nothing that dbt would take for an operator. #}
+{% macro as_pattern(name) %}
+    {{ return(modules.re.sub("[\\s,]", "?", modules.re.sub("([\\[*?+@])", "[\\1]", name))) }}
 {% endmacro %}
 
 
-{# What each table's last build read. Limits that were stored under other declarations excuse nothing. #}
-{% macro recorded_holds() %}
-    {% set is_current = "digest = '" ~ shelflife.outline().digest ~ "'" %}
-    select
-        relation_key,
-        kind,
-        input_id,
-        origin,
-        {{ is_current }} as is_current,
-        case when problem is null then as_of end as as_of,
-        case
-            when problem is null and {{ is_current }}
-            then
-                {{ shelflife.greatest(["as_of + path_seconds * 1000000", "counts_from + own_seconds * 1000000"]) }}
-        end as excused_until
-    from ({{ shelflife.stored("holdings") }}) as holdings
-    join
-        ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
-        on relation_key = built_key
-        and invocation_id = built_by
-    where built_at is not null
+{# By id, how each table loads and at what pace, where it is no plain one. #}
+{% macro loadings(models) %}
+    {% set loadings = {} %}
+    {% for node in models if node["config"]["materialized"] != "table" or (node["config"]["meta"] or {}).get("shelflife") %}
+        {% set config, kind = node["config"], shelflife.loading_of(node) %}
+        {% set loading = {"kind": kind, "every": shelflife.model_settings(node, [])["rebuild_every"]} %}
+        {% if kind == "batches" %}
+            {% do loading.update(batches={
+                "size": config["batch_size"],
+                "lookback": config.get("lookback", 1),
+                "begin": shelflife.micros_of(config["begin"]) // 1000000,
+                "newest_event": (
+                    "select " ~ shelflife.as_utc("max(" ~ config["event_time"] ~ ")") ~ " as newest from " ~ node["relation_name"]
+                ),
+            } if config.get("batch_size") and config.get("begin") and config.get("event_time") else none) %}
+        {% endif %}
+        {% do loadings.update({node["unique_id"]: loading} if kind or loading["every"] else {}) %}
+    {% endfor %}
+    {{ return(loadings) }}
 {% endmacro %}

@@ -20,11 +20,15 @@ def validate(sensor: Sensor) -> ExitCode:
     """Check shelflife.yml against the project, for CI. Needs no secret, and sends nothing."""
     from ..pipeline.config.reading import read_settings
     from ..pipeline.config.validation import fit_to_project
+    from ..pipeline.rebuilding.paces import ONLY_APPENDS, only_appending
 
     compiled, declared = sensor.compiled(), read_settings(sensor.project.directory)
     slips = fit_to_project(declared, compiled.plan, compiled.target).slips
     refused = [f"{c.check_name}: {c.refusal}." for c in compiled.plan.checks if c.refusal]
     mistakes = dict.fromkeys([*slips.values(), *refused, *compiled.remarks])
+    if any(trigger.when == "due" for trigger in declared.triggers):
+        for name in only_appending(compiled.plan):
+            say(f"Warning: {name} is never rebuilt: {ONLY_APPENDS}.")
     for line in [f"Error: {mistake}" for mistake in mistakes] or ["No mistake was found."]:
         say(line)
     return ExitCode.CANNOT_CHECK if mistakes else ExitCode.FRESH

@@ -18,7 +18,14 @@ from .settings import FILE_NAME, Channel, Settings, Trigger, split_at_commas
 
 _ACTIONS: tuple[Literal["dbt", "command", "webhook"], ...] = ("dbt", "command", "webhook")
 _SELECTS = {"--select", "-s", "--models", "--model", "-m", "--selector"}
-_ALTERS_A_BUILD = {"--full-refresh", "-f", "--empty", "--sample"}
+_ALTERS_A_BUILD = {
+    "--full-refresh",
+    "-f",
+    "--empty",
+    "--sample",
+    "--event-time-start",
+    "--event-time-end",
+}
 
 
 def read_settings(project_dir: str) -> Settings:
@@ -118,6 +125,8 @@ def _trigger(name: str, entry: object) -> Trigger:
         raise ShelflifeError(f"{place}: `{'watch' if arguments else action}` is missing or empty.")
     if given.when == "due":
         _require_plain_rebuild(given, arguments if action == "dbt" else (), place)
+    elif given.lead is not None:
+        raise ShelflifeError(f"{place}: `lead` goes with `when: due` only. Remove it.")
     return Trigger(
         name=name,
         when=given.when,
@@ -130,6 +139,7 @@ def _trigger(name: str, entry: object) -> Trigger:
         ),
         request=read_request(given, place),
         has_own_timeout=given.timeout is not None,
+        lead=timedelta() if given.lead is None else _duration(given.lead, key_at(place, "lead")),
     )
 
 

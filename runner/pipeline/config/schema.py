@@ -38,6 +38,7 @@ class TriggerSection(Section):
     body: Any = None
     already_started: str | None = None
     timeout: Duration | None = None
+    lead: Duration | None = None
 
 
 class ChannelSection(Section):

@@ -28,6 +28,7 @@ class Trigger(Struct, frozen=True):
     timeout: timedelta
     request: Request  # empty unless it is a webhook
     has_own_timeout: bool = False
+    lead: timedelta = timedelta()  # how much earlier than need be a rebuild starts
 
     def __hash__(self) -> int:
         """By name alone, since a request holds dicts."""

@@ -11,7 +11,7 @@ _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001 - like every time here, it is UTC 
 
 
 def note_sightings(history: History, verdicts: Iterable[Verdict]) -> None:
-    """Call it outside a transaction: dbt's hooks update the same rows, and do not lock the ledger."""
+    """Call it outside a transaction: dbt's hooks update these rows without the ledger's lock."""
     sightings = history.plan.sightings
     slow = [verdict for verdict in verdicts if verdict.check.check_id in sightings.checks]
     seen_at = {verdict.check.check_id: verdict.checked_at for verdict in slow}

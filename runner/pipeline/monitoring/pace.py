@@ -39,6 +39,8 @@ def _seconds_left(verdict: Verdict) -> Iterator[float]:
         times = filter(None, (verdict.stale_at, verdict.next_due_at))
         yield from ((time - verdict.checked_at).total_seconds() for time in times)
         yield -1 if verdict.warn_after_margin is None else verdict.warn_after_margin
+        if verdict.check.clock == "lineage":  # data that lands now may wait no longer than this
+            yield verdict.check.max_staleness_seconds or -1
 
 
 class PacedTicker:

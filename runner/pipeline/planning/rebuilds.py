@@ -1,6 +1,40 @@
 """The part of the plan that the macro `shelflife.rebuild_plan` writes."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+LoadingKind = Literal["snapshot", "batches", "increments", "window", "append"]
+"""How a table that keeps its rows takes new ones. See macros/lineage/loading.sql."""
+BatchSize = Literal["hour", "day", "month", "year"]
+
+
+class BatchSettings(Struct, frozen=True):
+    size: BatchSize
+    lookback: int
+    begin: float
+    newest_event: str  # a select of that time
+
+
+class Loading(Struct, frozen=True):
+    kind: LoadingKind | None = None
+    every: int | Literal["due"] | None = None  # its rebuild_every
+    batches: BatchSettings | None = None
+
+
+class Limits(Struct, frozen=True):
+    """The keys under which a check's deadlines are listed."""
+
+    fail: str
+    warn: str
+    is_reference: bool
+
+
+class Comparison(Struct, frozen=True):
+    """One of the user's tests that reads several nodes, such as `relationships`."""
+
+    tested: str | None  # none for a singular test
+    nodes: tuple[str, ...]
 
 
 class RebuildPlan(Struct, frozen=True):
@@ -8,7 +42,13 @@ class RebuildPlan(Struct, frozen=True):
     timeless: frozenset[str]  # the sources that opt out
     replaced: frozenset[str]  # the tables whose build drops the views over them
     stored_views: frozenset[str]  # the tables that are dropped as a view would be
+    loadings: dict[str, Loading]  # by id, of all but plain tables
+    tested_together: list[Comparison]
+    limits: dict[str, Limits]  # by check, but for those on sources
     listings: list[str]  # for each database, a select of the relations that exist
     records: str
     holds: str
+    deadlines: str  # with a slot for the verdicts
+    first_reads: str
+    gaps: str
     last_tick: str

@@ -3,12 +3,13 @@
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.grouping import grouped
+from ..planning.rebuilds import Comparison, Loading
 from ..verdicts import NextStep
 
 UNKNOWN = -inf
@@ -17,14 +18,26 @@ UNTIMED_SECONDS = 30.0
 """Taken for a build, or for dbt's start, until one has been timed."""
 
 
+class Deadline(NamedTuple):
+    """What the verdict makes of some data under one limit."""
+
+    ages_at: float = UNKNOWN  # when it is older than the limit
+    late_at: float = UNKNOWN  # when a check with that limit fails for it
+
+
+Deadlines = Mapping[str, Deadline]
+"""By the limit's key. Data of unknown age has none."""
+
+
 class Hold(Struct, frozen=True):
     """Data from one input, as a table's last build read it."""
 
-    kind: str  # source, model, build, refresh or unchecked, as in macros/lineage/steps.sql
+    kind: str  # source, model, refresh, unchecked, build or no_new_rows, as in macros/lineage/
     input_id: str
     origin: str  # the check that measured it, if one did
     as_of: float
-    excused_until: float  # by its own limit, and by those of the models that it came through
+    deadlines: Deadlines
+    newest: float | None = None  # the newest value that the origin had then
 
 
 class Node(Struct, frozen=True):
@@ -40,13 +53,19 @@ class Node(Struct, frozen=True):
     is_dropped_too: bool = False  # it is such a view
     is_missing: bool = False  # or emptied by --empty
     built_at: float = UNKNOWN
+    started_at: float = UNKNOWN  # of the dbt run that built it
     holds: Sequence[Hold] | None = None  # none unless its last build recorded them
+    build_deadlines: Deadlines = {}
+    retry_deadlines: Deadlines = {}  # those of its last build by a rebuild
     attempted_at: float = UNKNOWN  # only to be compared with others: it is by a clock of its own
     failures: int = 0  # in a row
     failed_at: float = UNKNOWN
     failed_a_test: bool = False  # so dbt kept what it holds from its readers
     slowest: float = UNTIMED_SECONDS  # of its last few builds
     quickest: float = 0
+    loading: Loading = Loading()
+    batches_from: float | None = None  # where its next build must start. None if that is unknown
+    gaps: Sequence[tuple[float, float]] = ()  # earlier batches that were skipped
 
     @property
     def is_stored(self) -> bool:
@@ -55,36 +74,48 @@ class Node(Struct, frozen=True):
 
 
 class Promise(Struct, frozen=True):
-    """A check's verdict. One with groups is that of the group that is due first."""
+    """One deadline of a check, or a model's pace. With groups, it is that of the first due."""
 
     check_id: str
     name: str
     asset_id: str
-    goes_by: Literal["lineage", "rows", "build", "refresh"]
+    goes_by: Literal["lineage", "rows", "build", "refresh", "pace"]
     limit: float  # never more than it lets data age, though a calendar or a schedule may add to it
-    deadline: float  # when it fails, or began to
+    deadline: float  # when it is broken, or began to be
     as_of: float  # what a table that read the asset now would hold
     newest: float  # the same, of its newest group
+    limit_key: str | None = None  # in `Deadlines`. A schedule or a pace has none
+    against: Literal["failure", "warning", "overdue", "no_new_rows"] = "failure"
+    is_reference: bool = False
+    read_since: float = inf  # when a dbt run first read its newest value
     next_step: NextStep | None = None
     opens_at: float = UNKNOWN  # a build before this does not count for its schedule
     is_wanted: bool = True  # one that is not tells only of an input
 
     @property
+    def id(self) -> str:
+        return self.check_id if self.against == "failure" else f"{self.check_id} {self.against}"
+
+    @property
     def span(self) -> float:
         """How long its data may age."""
-        return max(self.limit, self.deadline - self.as_of if self.as_of > UNKNOWN else 0)
+        is_dated = self.as_of > UNKNOWN and not (self.goes_by == "lineage" and self.limit_key)
+        return max(self.limit, self.deadline - self.as_of if is_dated else 0)
 
 
 class Facts(Struct, frozen=True, dict=True):
     now: float
     nodes: Mapping[str, Node]  # by id, with parents before their children
     promises: Sequence[Promise]
+    present: Mapping[str, Deadlines] = {}  # by origin, those of the newest data that it has
+    tested_together: Sequence[Comparison] = ()
+    busy: Mapping[str, str] = {}  # by id, the words for what another dbt run is building
     threads: int = 1
     startup: float = UNTIMED_SECONDS  # from starting dbt to its first model
     tick_seconds: float = 0  # until the runner looks again
-    busy: Mapping[
-        str, str
-    ] = {}  # by id, the models that another dbt run is building, and the words
+    lead: float = 0  # how much earlier than need be a run starts
+    sets_batches: bool = True  # whether the action can tell dbt which batches to load
+    paced: Container[str] | None = None  # the models whose pace is kept. None is all
 
     def only_for(self, check_ids: Container[str]) -> "Facts":
         """The other checks then tell only of their assets."""
@@ -96,14 +127,17 @@ class Facts(Struct, frozen=True, dict=True):
     def after_loads(self) -> "Facts":
         """As if every source had just been loaded."""
         promises = [
-            replace(p, as_of=self.now, newest=self.now, deadline=self.now + p.limit)
+            replace(p, as_of=self.now, newest=self.now, read_since=inf)
             if self.nodes[p.asset_id].kind == "source"
+            else replace(p, deadline=UNKNOWN)  # new data may bring it forward
+            if p.goes_by == "lineage" and p.limit_key and p.against != "no_new_rows"
             else p
             for p in self.promises
         ]
-        return replace(self, promises=promises)
+        return replace(self, promises=promises, present={})
 
-    def promises_on(self, node: Node) -> Sequence[Promise]:
+    def checks_on(self, node: Node) -> Sequence[Promise]:
+        """For each check on it, the promise not to fail."""
         return self._by_asset.get(node.id, ())
 
     def downstream(self, ids: set[str]) -> dict[str, str]:
@@ -117,4 +151,5 @@ class Facts(Struct, frozen=True, dict=True):
 
     @cached_property
     def _by_asset(self) -> Mapping[str, Sequence[Promise]]:
-        return grouped(self.promises, lambda promise: promise.asset_id)
+        checks = (promise for promise in self.promises if promise.against == "failure")
+        return grouped(checks, lambda promise: promise.asset_id)

@@ -1,27 +1,24 @@
 """Gather the facts: a measurement's verdicts, and the records of dbt's builds."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Container, Iterator, Mapping, Sequence
+from datetime import datetime
 from math import inf
 from statistics import median
-from typing import Literal
+
+from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
 from ..dbt_runs import read_busy
 from ..planning.lineage import Asset
-from ..planning.rebuilds import RebuildPlan
+from ..planning.rebuilds import BatchSettings, Loading, RebuildPlan
 from ..sensor import Measurement
-from ..verdicts import Verdict
-from ..warehouse.connection import Connection, QueryError, Row
-from .facts import UNKNOWN, UNTIMED_SECONDS, Facts, Hold, Node, Promise
-
-_GOES_BY: dict[str, Literal["lineage", "build", "refresh"]] = {
-    "lineage": "lineage",
-    "build": "build",
-    "last_altered": "build",
-    "dynamic_table": "refresh",
-}
+from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
+from ..warehouse.measuring import as_inputs
+from .batches import batch_start, first_to_load
+from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Hold, Node
+from .lags import Lags
+from .promises import promises_of, seconds
 
 
 def read_facts(measurement: Measurement, interval: float | None) -> Facts:
@@ -34,36 +31,61 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
         return Facts(now, {}, [])
 
     busy = read_busy(connection, plan)  # first: a run records its builds before it ends
+    verdicts = [v for v in measurement.verdicts if v.check.asset_id in plan.assets]
+    measured = as_inputs(verdict for verdict in verdicts if verdict.check.clock != "lineage")
     records = {row["built_key"]: row for row in connection.query(rebuilds.records)}
     holds = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
+    deadlines = _deadlines(connection.query(plan.statement(rebuilds.deadlines, measured.values())))
     existing = set(_existing(connection, rebuilds))
     nodes = [
-        _node(asset, rebuilds, existing, records.get(key, {}), holds.get(key))
+        _node(asset, rebuilds, existing, records.get(key, {}), holds.get(key), deadlines)
         for asset in sorted(plan.assets.values(), key=lambda asset: -asset.height)
         for key in [asset.relation_key or ""]
     ]
-    by_check = grouped(measurement.verdicts, lambda verdict: verdict.check.check_id)
     startups = [row["startup"] for row in records.values() if row["startup"] is not None]
     if interval is None:
         (last_tick,) = connection.query(rebuilds.last_tick)
         interval = max(now - seconds(last_tick["observed_at"], now), 0)
-    return Facts(
+    facts = Facts(
         now,
         {node.id: node for node in nodes},
-        [
-            _promise(groups)
-            for groups in by_check.values()
-            if groups[0].check.asset_id in plan.assets
-        ],
+        promises_of(verdicts, rebuilds, _read_since(connection, rebuilds, measured)),
+        present={id_: deadlines.get(f"now {id_}", {}) for id_ in measured},
+        tested_together=rebuilds.tested_together,
+        busy=busy,
         threads=measurement.compiled.target.threads,
         startup=float(median(startups or [UNTIMED_SECONDS])),
         tick_seconds=interval,
-        busy=busy,
     )
+    return _with_batches(facts, measurement, rebuilds, records)
 
 
-def seconds(time: datetime | None, otherwise: float = UNKNOWN) -> float:
-    return time.replace(tzinfo=UTC).timestamp() if time else otherwise
+def _from_micros(micros: int | None, otherwise: float = UNKNOWN) -> float:
+    return otherwise if micros is None else int(micros) / 1_000_000
+
+
+def _deadlines(rows: Sequence[Row]) -> dict[str, Deadlines]:
+    return {
+        key: {
+            row["limit_key"]: Deadline(_from_micros(row["ages_at"]), _from_micros(row["late_at"]))
+            for row in some
+        }
+        for key, some in grouped(rows, lambda row: row["hold_key"]).items()
+    }
+
+
+def _read_since(
+    connection: Connection, rebuilds: RebuildPlan, measured: Mapping[str, Row]
+) -> dict[str, float]:
+    """By check, when a dbt run first read the value that is its newest now."""
+    has_use = rebuilds.loadings or rebuilds.tested_together
+    return {
+        row["origin"]: _from_micros(row["first_read_at"])
+        for row in (connection.query(rebuilds.first_reads) if has_use else ())
+        if (input_ := measured.get(row["origin"]))
+        and input_["known_as_of"]
+        and seconds(input_["newest_at"], 0) <= _from_micros(row["newest"])
+    }
 
 
 def _existing(connection: Connection, rebuilds: RebuildPlan) -> Iterator[str]:
@@ -80,6 +102,7 @@ def _node(
     existing: Container[str],
     record: Row,
     holds: Sequence[Row] | None,
+    deadlines: Mapping[str, Deadlines],
 ) -> Node:
     id_, is_built_by_us = asset.placed_id, asset.kind in {"table", "seed", "view"}
     is_there = asset.relation_key in existing and not record.get("is_emptied")
@@ -94,60 +117,69 @@ def _node(
         is_dropped_too=asset.kind == "view" or id_ in rebuilds.stored_views,
         is_missing=bool(is_built_by_us and asset.relation_key and not is_there),
         built_at=seconds(record.get("built_at")),
-        holds=None if holds is None else list(_holds(holds)),
+        started_at=min(seconds(record.get(name), inf) for name in ("started_at", "built_at"))
+        if record.get("built_at")
+        else UNKNOWN,
+        holds=None
+        if holds is None
+        else [_hold(r, deadlines) for r in holds if r["kind"] != "none"],
+        build_deadlines=deadlines.get(f"built {asset.relation_key}", {}),
+        retry_deadlines=deadlines.get(f"rebuilt {asset.relation_key}", {}),
         attempted_at=seconds(record.get("attempted_at")),
         failures=record.get("failures") or 0,
         failed_at=seconds(record.get("failed_at")),
         failed_a_test=bool(record.get("failed_a_test")),
         slowest=UNTIMED_SECONDS if record.get("slowest") is None else float(record["slowest"]),
         quickest=float(record.get("quickest") or 0),
+        loading=rebuilds.loadings.get(id_, Loading()),
     )
 
 
-def _holds(rows: Sequence[Row]) -> Iterable[Hold]:
-    for row in [row for row in rows if row["is_current"]] or rows:
-        as_of, excused_until = (
-            UNKNOWN if row[name] is None else int(row[name]) / 1_000_000
-            for name in ("as_of", "excused_until")
+def _hold(row: Row, deadlines: Mapping[str, Deadlines]) -> Hold:
+    as_of = UNKNOWN if row["problem"] else _from_micros(row["as_of"])
+    own = deadlines.get(row["hold_key"], {})
+    newest = None if row["newest"] is None else _from_micros(row["newest"])
+    return Hold(row["kind"], row["input_id"], row["origin"], as_of, own, newest)
+
+
+def _with_batches(
+    facts: Facts, measurement: Measurement, rebuilds: RebuildPlan, records: Mapping[str, Row]
+) -> Facts:
+    """With what each microbatch model has yet to load."""
+    settings = {id_: it.batches for id_, it in rebuilds.loadings.items() if it.batches}
+    if not settings:
+        return facts
+    plan, connection, lags = measurement.plan, measurement.connection, Lags(facts)
+    gaps = grouped(connection.query(plan.statement(rebuilds.gaps, [])), lambda r: r["relation_key"])
+    nodes = dict(facts.nodes)
+    for id_, batches in settings.items():
+        node, key = nodes[id_], plan.assets[id_].relation_key or ""
+        until = min(node.started_at, _from_micros(records.get(key, {}).get("batches_until"), inf))
+        skipped = [(_from_micros(r["gap_from"]), _from_micros(r["gap_until"])) for r in gaps[key]]
+        nodes[id_] = (
+            replace(node, batches_from=batch_start(batches.begin, batches.size))
+            if node.is_missing
+            else replace(
+                node,
+                batches_from=_batches_from(connection, batches, until, node, lags),
+                gaps=[(batch_start(start, batches.size), end) for start, end in skipped],
+            )
         )
-        if row["kind"] != "none":
-            yield Hold(row["kind"], row["input_id"], row["origin"], as_of, excused_until)
+    return replace(facts, nodes=nodes)
 
 
-def _promise(groups: Sequence[Verdict]) -> Promise:
-    first = min(groups, key=lambda verdict: (verdict.next_step != "rebuild", _deadline(verdict)))
-    check, rules = first.check, first.check.rules
-    is_scheduled = first.next_due_at is not None and check.max_staleness_seconds is None
-    limits = (
-        "max_staleness_seconds",
-        "max_load_age_seconds",
-        "grace_seconds",
-        "warn_after_seconds",
-    )
-    limit = next((rules[name] for name in limits if rules.get(name) is not None), 0)
-    times = [seconds(verdict.known_as_of) for verdict in groups]
-    # Data may well be arriving behind a check that is broken, so its readers are not starved.
-    is_broken = first.status == "error" and first.reason != "missing_relation"
-    return Promise(
-        check_id=check.check_id,
-        name=check.check_name,
-        asset_id=check.asset_id,
-        goes_by=_GOES_BY.get(check.clock, "rows"),
-        limit=max(limit, 1),
-        deadline=_deadline(first),
-        as_of=min(times) if check.asset_kind == "source" else seconds(first.known_as_of),
-        newest=seconds(first.checked_at) if is_broken else max(times),
-        next_step=first.next_step,
-        opens_at=seconds(first.next_due_at) - limit if is_scheduled else UNKNOWN,
-        is_wanted=not is_broken,
-    )
-
-
-def _deadline(verdict: Verdict) -> float:
-    """A check that only warns is kept from warning."""
-    now, warn_after = seconds(verdict.checked_at), verdict.check.rules.get("warn_after_seconds")
-    if verdict.stale_at is None and warn_after is not None and not verdict.is_violation:
-        return seconds(verdict.last_updated_at) + float(warn_after)
-    deadline = seconds(verdict.stale_at, inf)
-    is_late = verdict.is_violation or (verdict.status == "warn" and verdict.known_as_of is None)
-    return UNKNOWN if is_late and deadline > now else deadline
+def _batches_from(
+    connection: Connection, batches: BatchSettings, loaded_until: float, node: Node, lags: Lags
+) -> float | None:
+    """The table itself is read only where the record leaves a doubt."""
+    oldest_input = min((lag.as_of for lag in lags.of(node)), default=inf)
+    by_record = first_to_load(batches, loaded_until, UNKNOWN, UNKNOWN)
+    if loaded_until > UNKNOWN and oldest_input >= by_record:
+        return by_record
+    try:
+        newest: datetime | None = connection.query(batches.newest_event)[0]["newest"]
+    except QueryTimeoutError:
+        raise
+    except QueryError:  # with no record either, `find_bars` says so
+        return by_record if loaded_until > UNKNOWN else None
+    return first_to_load(batches, loaded_until, seconds(newest), oldest_input)

@@ -1,10 +1,12 @@
 """Why a model is built, or a check has to wait, in words."""
 
 from datetime import UTC, datetime
+from math import inf
 
 from ...shared.durations import in_words
+from .facts import Facts, Node, Promise
 from .selection import Build
-from .timing import Postponed, Unkeepable
+from .timing import Barred, Postponed, Unkeepable
 
 _BESIDES = {
     "needed": "",
@@ -12,6 +14,8 @@ _BESIDES = {
     "missing": "it does not exist, or was left empty",
     "failed_a_test": "its last build failed a test",
     "dropped": "dbt drops it with a table that it reads",
+    "read": "{} keeps what it reads from it",
+    "compared": "a test of {} reads it",
 }
 
 
@@ -20,8 +24,8 @@ def as_time(seconds: float) -> datetime:
 
 
 def why_built(build: Build, now: float) -> str:
-    parts = [_BESIDES[build.why]]
-    if need := build.need:
+    parts = [_BESIDES[build.why].format(build.reader and build.reader.name)]
+    if (need := build.need) and (need.promise.goes_by != "pace" or build.why == "needed"):
         when = "now" if need.due <= now else f"by {as_time(need.due):%F %R} UTC"
         parts.append(f"{need.promise.name} needs it {when}")
     return ", and ".join(filter(None, parts))
@@ -35,8 +39,25 @@ def why_unkeepable(it: Unkeepable) -> str:
     )
 
 
-def why_postponed(it: Postponed) -> str:
-    name, until = it.promise.name, f"{as_time(it.until):%F %T}"
+def why_barred(it: Barred) -> str:
+    until = "" if it.bar.until == inf else f", and next from {as_time(it.bar.until):%F %T}"
+    return f"{it.promise.name} waits for {it.table.name}: {it.bar.why}{until}"
+
+
+def why_skipped(node: Node, gap: tuple[float, float]) -> str:
+    return (
+        f"{node.name} has skipped its batches from {as_time(gap[0]):%F %R}"
+        f" to {as_time(gap[1]):%F %R} UTC,"
+        " and a webhook cannot ask for them. Run `shelflife rebuild`"
+    )
+
+
+def _subject(promise: Promise, facts: Facts) -> str:
+    return facts.nodes[promise.asset_id].name if promise.goes_by == "pace" else promise.name
+
+
+def why_postponed(it: Postponed, facts: Facts) -> str:
+    name, until = _subject(it.promise, facts), f"{as_time(it.until):%F %T}"
     if it.failing:
         return f"{name} waits for {it.failing.name}, whose build failed and is retried from {until}"
     if it.busy:

@@ -1,26 +1,24 @@
-"""From the nodes that are needed to the models that one dbt run must build."""
+"""From the nodes that are needed to the models that one rebuild must build."""
 
-from collections.abc import Mapping
-from itertools import accumulate
-from math import inf
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ...shared.grouping import grouped
-from .facts import UNKNOWN, Facts, Node
+from .facts import Facts, Node
 from .lags import Lags
 from .needs import Need
+from .paces import find_bars
 
-_LONGEST_PART = 100_000  # Linux allows a variable or an argument 128 KiB
-
-Why = Literal["needed", "behind", "missing", "failed_a_test", "dropped"]
+Why = Literal["needed", "behind", "missing", "failed_a_test", "dropped", "read", "compared"]
 
 
 class Build(Struct, frozen=True):
     node: Node
     why: Why
     need: Need | None = None
+    reader: Node | None = None  # the model that it is built with, if it is `read` or `compared`
 
 
 class Selection(Struct, frozen=True):
@@ -33,19 +31,84 @@ class Selection(Struct, frozen=True):
 
 
 def select(
-    facts: Facts, needs: Mapping[str, Need], behind: frozenset[str] = frozenset()
+    facts: Facts, lags: Lags, needs: Mapping[str, Need], behind: Collection[str] = ()
 ) -> Selection:
-    """The tables among these, and whatever else their builds would miss or break."""
-    chosen: dict[str, Build] = {}
+    """The tables among these, and whatever else their builds would miss or break.
+
+    A model that keeps its rows never goes back for what it missed, so all that it reads is brought
+    up to date first. So is what one of its tests compares a model with.
+    """
+    compared: dict[str, Build] = {}
+    while True:
+        chosen = _choose(facts, lags, needs, behind, compared)
+        more = {
+            other: Build(facts.nodes[other], "compared", chosen[id_].need, chosen[id_].node)
+            for test in facts.tested_together
+            for id_ in ([test.tested] if test.tested else test.nodes)
+            if id_ in chosen
+            for other in test.nodes
+            if other != id_ and other in facts.nodes and other not in compared
+        }
+        if not more:
+            return _in_order(facts, needs, chosen)
+        compared |= more
+
+
+def _choose(
+    facts: Facts,
+    lags: Lags,
+    needs: Mapping[str, Need],
+    behind: Collection[str],
+    compared: Mapping[str, Build],
+) -> dict[str, Build]:
+    chosen, bars = dict[str, Build](), find_bars(facts)
     read_for: dict[str, Need | None] = {}  # what a chosen model reads, directly or through views
+    to_update = dict(compared)  # what must be up to date, each as it would be built for that
+    under_snapshots = set[str]()  # these may change with no sign in any checked column
     for node in reversed(list(facts.nodes.values())):
-        need = needs.get(node.id) or read_for.get(node.id)
+        if node.id in bars:
+            continue
+        need, update = needs.get(node.id) or read_for.get(node.id), to_update.get(node.id)
         if why := _why(node, node.id in needs, node.id in behind, node.id in read_for):
             chosen[node.id] = Build(node, why, need)
-        if why or (not node.is_stored and (node.id in needs or node.id in read_for)):
-            for parent in node.parents:
-                read_for.setdefault(parent, need)
+        elif update and _is_out_of_date(node, lags, under_snapshots):
+            chosen[node.id] = update
+        build = chosen.get(node.id)
 
+        if build or (not node.is_stored and (node.id in needs or node.id in read_for)):
+            for parent in node.parents:
+                read_for.setdefault(parent, build.need if build else need)
+        if build and node.loading.kind:
+            update = Build(node, "read", build.need, node)
+        if node.id in under_snapshots or (build and node.loading.kind == "snapshot"):
+            under_snapshots.update(node.parents)
+        if update:
+            to_update |= {p: replace(update, node=facts.nodes[p]) for p in node.parents}
+    return chosen
+
+
+def _why(node: Node, is_needed: bool, is_behind: bool, is_read: bool) -> Why | None:
+    if node.is_missing and (is_needed or is_behind or is_read):
+        return "missing"
+    if not node.is_stored:
+        return None
+    if is_needed or is_behind:
+        return "needed" if is_needed else "behind"
+    can_repeat = node.loading.kind != "append"
+    return "failed_a_test" if is_read and node.failed_a_test and can_repeat else None
+
+
+def _is_out_of_date(node: Node, lags: Lags, under_snapshots: Collection[str]) -> bool:
+    """A model that only appends is built for its own sake alone."""
+    if node.is_missing:
+        return True
+    may_have_changed = node.id in under_snapshots and lags.has_a_source(node.id)
+    is_table = node.kind == "table" and node.loading.kind != "append"
+    return is_table and (may_have_changed or node.id in lags.maybe_behind)
+
+
+def _in_order(facts: Facts, needs: Mapping[str, Need], chosen: Mapping[str, Build]) -> Selection:
+    """With the views that these builds drop, and the time that they take."""
     builds, dropping, ends = [], set[str](), dict[str, float]()
     for node in facts.nodes.values():
         build = chosen.get(node.id)
@@ -60,37 +123,3 @@ def select(
         ends[node.id] = starts + (node.slowest if build else 0)
     shared = sum(build.node.slowest for build in builds) / facts.threads
     return Selection(builds, facts.startup + max([shared, *ends.values()]) if builds else 0)
-
-
-def _why(node: Node, is_needed: bool, is_behind: bool, is_read: bool) -> Why | None:
-    if node.is_missing and (is_needed or is_behind or is_read):
-        return "missing"
-    if not node.is_stored:
-        return None
-    if is_needed or is_behind:
-        return "needed" if is_needed else "behind"
-    return "failed_a_test" if is_read and node.failed_a_test else None
-
-
-def find_behind(facts: Facts) -> frozenset[str]:
-    """The tables whose inputs have moved since they were built, or are about to."""
-    lags, behind, changed_at = Lags(facts), set[str](), dict[str, float]()
-    for node in facts.nodes.values():
-        inputs_at = max((changed_at[parent] for parent in node.parents), default=UNKNOWN)
-        rows = (promise.as_of for promise in facts.promises_on(node) if promise.goes_by == "rows")
-        if node.is_missing or (
-            node.kind == "table"
-            and (inputs_at > node.built_at or any(lags.of(node, min(rows, default=inf))))
-        ):
-            behind.add(node.id)
-            changed_at[node.id] = inf if node.is_stored else inputs_at
-        else:
-            changed_at[node.id] = node.built_at if node.is_stored else inputs_at
-    return frozenset(behind)
-
-
-def in_parts(selectors: list[str]) -> list[str]:
-    """Selections that each fit a command line, in order, so that each can follow the last."""
-    sizes = accumulate(len(selector.encode()) + 1 for selector in selectors)
-    parts = grouped(zip(selectors, sizes, strict=True), lambda pair: pair[1] // _LONGEST_PART)
-    return [" ".join(selector for selector, _ in part) for part in parts.values()]

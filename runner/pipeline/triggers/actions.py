@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
@@ -19,39 +19,57 @@ from ...shared.stopping import interruptible, is_stopping
 from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
-from ..rebuilding.selection import in_parts
+from ..rebuilding.parts import Part
+from ..rebuilding.reasons import as_time
 from .dbt_action import dbt_action
 from .result import Result
 from .webhook import post
 
 _GRACE_SECONDS = 5  # between asking a process to end and ending it
-_ALTERS_A_BUILD = re.compile(r"DBT_(ENGINE_)?(FULL_REFRESH|EMPTY|SAMPLE)")
+_ALTERS_A_BUILD = re.compile(
+    r"DBT_(ENGINE_)?(FULL_REFRESH|EMPTY|SAMPLE|EVENT_TIME_START|EVENT_TIME_END)"
+)
 
 _Waiting = Callable[[Future[Result]], Result]
 
 
-def perform(trigger: Trigger, run_key: str, selectors: list[str], project: Project) -> Result:
-    """Only a rebuild has selectors. If they are too many for one process, it takes several."""
-    deadline = time.monotonic() + trigger.timeout.total_seconds()
-    waiting = partial(_await, trigger=trigger, deadline=deadline)
+def perform(trigger: Trigger, run_key: str, parts: Sequence[Part], project: Project) -> Result:
+    """Only a rebuild has parts, and it starts a process for each in turn."""
+    started = time.monotonic()
+    waiting = partial(_await, trigger=trigger, deadline=started + trigger.timeout.total_seconds())
     if trigger.action == "webhook":
         fields = {
             "trigger": trigger.name,
             "when": trigger.when,
             "watch": trigger.watch,
             "run_key": run_key,
-        } | ({"select": selectors} if selectors else {})
-        return waiting(in_background(partial(post, trigger, fields)))
+        }
+        return waiting(in_background(partial(post, trigger, fields | _as_fields(parts))))
 
     env = os.environ | {"SHELFLIFE_RUN_KEY": run_key, "SHELFLIFE_TRIGGER": trigger.name}
-    for part in in_parts(selectors) or [""]:
-        if part:
-            env = {k: v for k, v in env.items() if not _ALTERS_A_BUILD.fullmatch(k)}
-            env["SHELFLIFE_SELECT"] = part
-        result = _start_process(trigger, part, env, project, waiting)
+    if not parts:
+        return _start_process(trigger, "", env, project, waiting)
+    env = {name: value for name, value in env.items() if not _ALTERS_A_BUILD.fullmatch(name)}
+    for part in parts:
+        own = _as_variables(part, waited=time.monotonic() - started)
+        result = _start_process(trigger, own["SHELFLIFE_SELECT"], env | own, project, waiting)
         if result.outcome != "succeeded":
             break
     return result
+
+
+def _as_variables(part: Part, waited: float) -> dict[str, str]:
+    """dbt reads its options from the environment too, so they reach it through any script."""
+    variables = {"SHELFLIFE_SELECT": " ".join(part.selectors)}
+    if part.batches:
+        start, end = part.batches
+        variables["DBT_EVENT_TIME_START"] = str(as_time(start))
+        variables["DBT_EVENT_TIME_END"] = str(as_time(end + waited if part.is_up_to_now else end))
+    return variables | ({"DBT_INDIRECT_SELECTION": "cautious"} if part.is_cautious else {})
+
+
+def _as_fields(parts: Sequence[Part]) -> dict[str, list[str]]:
+    return {"select": [name for part in parts for name in part.selectors]} if parts else {}
 
 
 def _start_process(

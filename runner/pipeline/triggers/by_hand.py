@@ -16,10 +16,13 @@ from ..planning.checks import Check
 from ..planning.plan import Plan
 from ..rebuilding.busy import held_back
 from ..rebuilding.facts import Facts, Node
+from ..rebuilding.lags import Lags
+from ..rebuilding.paces import never_rebuilt
+from ..rebuilding.parts import in_parts
 from ..rebuilding.reading import read_facts
-from ..rebuilding.reasons import why_built, why_unkeepable
-from ..rebuilding.selection import Selection, find_behind, select
-from ..rebuilding.timing import find_unkeepable, needed_within
+from ..rebuilding.reasons import why_barred, why_built, why_unkeepable
+from ..rebuilding.selection import Selection, select
+from ..rebuilding.timing import find_barred, find_unkeepable, needed_within
 from ..sensor import Sensor
 from ..verdicts import Verdict
 from .actions import perform
@@ -86,15 +89,19 @@ class RebuildByHand:
             facts, plan = read_facts(found, interval=0), found.plan
         selected = self._selected or plan.by_id
         facts = facts.only_for(selected)
-        behind = find_behind(facts) if self._behind else frozenset()
         if self._selected:
-            behind &= plan.ancestors(plan.by_id[id_].asset_id for id_ in selected)
+            facts = replace(
+                facts, paced=plan.ancestors(plan.by_id[id_].asset_id for id_ in selected)
+            )
+        lags = Lags(facts)
+        behind = {id_ for id_ in lags.behind if facts.paced is None or id_ in facts.paced}
         violations = [
             verdict
             for verdict in found.verdicts
             if verdict.is_violation and verdict.check.check_id in selected
         ]
-        selection = select(facts, needed_within(facts, self._within), behind)
+        needs = needed_within(facts, lags, self._within)
+        selection = select(facts, lags, needs, behind if self._behind else ())
         held = held_back(facts, selection)
         free = [build for build in selection.builds if build.node.id not in held]
         return _Survey(found.compiled, facts, replace(selection, builds=free), violations, held)
@@ -109,7 +116,7 @@ class RebuildByHand:
         with renewing(claim, self._sensor, survey.compiled, say):
             try:
                 key = claim.cursor.run_key or ""
-                result = perform(_ACTION, key, survey.selection.selectors, project)
+                result = perform(_ACTION, key, in_parts(survey.facts, survey.selection), project)
             finally:
                 result = self._finish(survey, claim, result)
         return result
@@ -159,11 +166,18 @@ class RebuildByHand:
         for id_, busy in survey.held.items():
             waits = "" if id_ == busy.id else f" waits for {busy.name}"
             say(f"Held: {facts.nodes[id_].name}{waits}: {facts.busy[busy.id]}.")
+        barred = list(find_barred(facts, 0))
+        for it in barred:
+            say(f"Held: {why_barred(it)}.")
+        for name, why in never_rebuilt(facts):
+            if all(it.table.name != name for it in barred):
+                say(f"Never rebuilt: {name}: {why}.")
+        told = {it.promise.check_id for it in barred}
         served = facts.downstream({*survey.held, *(b.node.id for b in survey.selection.builds)})
         left = {
             verdict.check.check_name: verdict
             for verdict in survey.violations
-            if verdict.check.asset_id not in served
+            if (verdict.check.asset_id not in served and verdict.check.check_id not in told)
             or verdict.next_step in {"mend_source", "mend_check"}
         }
         for name, verdict in list(left.items())[:20]:

@@ -14,6 +14,7 @@ from ..history.incidents import Incident
 from ..output.events import Event
 from ..planning.plan import Plan
 from ..rebuilding.facts import Facts
+from ..rebuilding.parts import Part
 from ..verdicts import NextStep, Verdict
 
 AWAITED = "dbt"
@@ -91,6 +92,7 @@ class Choice(Struct, frozen=True):
     reasons: list[Event] = []  # a line for each model
     postponed: list[Wait] = []
     seconds: float = 0  # that the run should take
+    parts: list[Part] = []
 
 
 class Situation(Struct, frozen=True):

@@ -80,7 +80,7 @@ class Launcher:
             self._log.write(claim.choice.reasons)
             key, selectors = claim.cursor.run_key or "", claim.choice.selectors
             action = trigger.allowing_for(claim.choice.seconds)
-            result = perform(action, key, selectors, project)
+            result = perform(action, key, claim.choice.parts, project)
             if selectors and result.outcome == "failed":
                 result = self._held(trigger, compiled) or result
             self._log.write([self._event(claim.attempt, result, compiled)])

@@ -5,8 +5,9 @@ The last model of the selection is the witness to that.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from math import inf
 
 from msgspec.structs import replace
 
@@ -14,22 +15,30 @@ from ..config.settings import Trigger
 from ..output import events
 from ..planning.plan import Plan
 from ..rebuilding.facts import Facts
-from ..rebuilding.reasons import as_time, why_built, why_postponed
+from ..rebuilding.needs import Need
+from ..rebuilding.paces import never_rebuilt
+from ..rebuilding.parts import in_parts
+from ..rebuilding.reasons import as_time, why_barred, why_built, why_postponed, why_skipped
 from ..rebuilding.selection import Selection
-from ..rebuilding.timing import Run, Tried, outlook
+from ..rebuilding.timing import Outlook, Run, Tried, find_barred, outlook
 from .deciding import AWAITED, Choice, Cursor, Marks, Wait, as_json, run_key, watched_checks
 
 _CHECK, _WITNESS = "check ", "witness"
 
 
 def facts_for(trigger: Trigger, plan: Plan, facts: Facts) -> Facts | Wait:
-    """Only the watched checks are wanted. With no `watch`, all are."""
+    """Only the watched checks are wanted, with the paces behind them. With no `watch`, all are."""
     ids = set[str]().union(*watched_checks(trigger, plan).values())
     watched = [check for check in plan.checks if check.check_id in ids or not trigger.watch]
     behind = plan.ancestors(check.asset_id for check in watched)
     if left_out := [c for c in plan.checks if c.asset_id in behind and not c.is_selected]:
         return Wait(f"this tick did not measure {left_out[0].check_name}, which a rebuild goes by")
-    return facts.only_for({check.check_id for check in watched})
+    return replace(
+        facts.only_for({check.check_id for check in watched}),
+        paced=behind if trigger.watch else None,
+        lead=trigger.lead.total_seconds(),
+        sets_batches=trigger.action != "webhook",
+    )
 
 
 def settled(cursor: Cursor, facts: Facts, now: datetime) -> Cursor:
@@ -52,9 +61,10 @@ def decide_rebuild(
         return Choice(running.wait_for_run())
 
     ahead = outlook(facts, _tried(cursor))
-    postponed = [Wait(why_postponed(it), not it.is_early) for it in ahead.postponed]
+    postponed = list(dict.fromkeys(_waits(ahead, facts)))
     if ahead.run is None or ahead.run.starts_at > facts.now:
-        when = f" before {as_time(ahead.run.starts_at):%F %T}" if ahead.run else ""
+        next_start = min(ahead.run.starts_at if ahead.run else inf, ahead.next_pace)
+        when = f" before {as_time(next_start):%F %T}" if next_start < inf else ""
         return Choice(Wait(f"no rebuild is due{when}", is_notable=False), postponed=postponed)
     if cursor.is_waiting(now):
         return Choice(cursor.wait_to_retry(), postponed=postponed)
@@ -71,13 +81,29 @@ def decide_rebuild(
             now,
             run_key=key,
             model=build.node.name,
-            check=build.need and build.need.promise.name,
+            check=_check_name(build.need),
             due_at=build.need and as_time(max(build.need.due, facts.now)),
             detail=why_built(build, facts.now),
         )
         for build in selection.builds
     ]
-    return Choice(started, selection.selectors, reasons, postponed, selection.seconds)
+    parts = in_parts(facts, selection)
+    return Choice(started, selection.selectors, reasons, postponed, selection.seconds, parts)
+
+
+def _waits(ahead: Outlook, facts: Facts) -> Iterator[Wait]:
+    for postponed in ahead.postponed:
+        yield Wait(why_postponed(postponed, facts), not postponed.is_early)
+    for barred in find_barred(facts, facts.tick_seconds):
+        yield Wait(why_barred(barred))
+    for node in () if facts.sets_batches else facts.nodes.values():
+        yield from (Wait(why_skipped(node, gap)) for gap in node.gaps[:1])
+    for name, why in never_rebuilt(facts):
+        yield Wait(f"{name} is never rebuilt: {why}", is_notable=False)
+
+
+def _check_name(need: Need | None) -> str | None:
+    return need.promise.name if need and need.promise.goes_by != "pace" else None
 
 
 def under_way(cursors: Iterable[Cursor], facts: Facts, now: datetime) -> Cursor | None:
