@@ -60,6 +60,7 @@ CHECKS = {
     "missing": on_ts("missing", "6h"),
     "raises": on_ts("raises", "6h"),
 }
+REFERENCE = {"max_staleness": "8d", "reference_data": True}
 LANDING = {"post_hook": f"insert into raw.lands values ('{NOW}')"}
 
 # name: (what it reads, its config, its check's arguments or none for no check)
@@ -73,7 +74,9 @@ THREE_DAYS_OLD = {
     "slow_table": (["raw.orders"], {}, {"max_staleness": "8d"}),
     "slow_column": (["raw.orders"], {}, {"max_staleness": "8d", "column_name": "ts"}),
     "not_rebuilt": (["raw.orders"], {}, {}),
-    "slow_on_stalled": (["raw.stalled"], {}, {"max_staleness": "8d"}),
+    "reference": (["raw.orders"], {}, REFERENCE),
+    "reference_column": (["raw.orders"], {}, REFERENCE | {"column_name": "ts"}),
+    "slow_on_stalled": (["raw.stalled"], {}, REFERENCE),
     "excused": (["slow_on_stalled"], {}, {}),
     "old_countries": (["raw.countries"], {}, None),
 }
@@ -91,7 +94,7 @@ A_DAY_OLD = {
     "scheduled": (
         ["raw.orders"],
         {},
-        {"max_staleness": None, "schedule": "0 15 * * *", "grace": "2h"},
+        {"max_staleness": None, "schedule": "0 15 * * *", "grace": "2h", "reference_data": True},
     ),
 }
 NEW = {
@@ -101,7 +104,10 @@ NEW = {
     "over_forgotten": (["over_forgotten_too"], {}, {}),
     "over_forgotten_too": (["forgotten"], {}, None),
     "view_of_forgotten": (["forgotten"], VIEW, {}),
-    "over_slow": (["slow_table", "slow_column", "raw.orders"], {}, {}),
+    "over_slow": (["slow_table", "raw.orders"], {}, {}),
+    "over_slow_column": (["slow_column"], {}, {}),
+    "over_reference": (["reference", "reference_column", "raw.orders"], {}, {}),
+    "partly_measured": (["raw.orders", "raw.unchecked"], {}, {}),
     "over_timeless": (
         ["raw.orders", "raw.countries", "raw.static", "rates", "spine", "old_countries"],
         {},
@@ -166,17 +172,27 @@ VERDICTS = {
     "not_rebuilt": fails("too_old", 3 * DAY + HOUR, next_step="rebuild"),
     "excused": fails("too_old", 3 * DAY, next_step="rebuild", root_causes=STALLED),
     "slow_table": passes(3 * DAY + HOUR),
-    "over_slow": passes(HOUR, stale_at=ago(hours=-25)),
+    "over_slow": stale(3 * DAY + HOUR, "rebuild", message=Containing("through slow_table")),
+    "over_slow_column": stale(3 * DAY + HOUR, "rebuild"),
+    "over_reference": passes(
+        HOUR,
+        stale_at=ago(hours=-25),
+        message="Last updated 1h ago, but its data from raw.orders through reference is 3d 1h old,"
+        " within the limit of 8d of the reference data that it came through.",
+    ),
     "over_timeless": passes(HOUR),
-    "only_slow": warns("slow_inputs", 0),
-    "last_years": warns("slow_inputs", 20 * HOUR),
+    "only_slow": passes(
+        0, message="Its data from raw.countries is 365d old, within its own limit of 400d."
+    ),
+    "last_years": passes(20 * HOUR),
+    "partly_measured": warns("unmeasured_inputs", HOUR),
     "view_of_fresh": passes(HOUR),
     "view_of_stale": stale(3 * DAY, "mend_source", STALLED),
     "growing": stale(3 * DAY, "mend_source", STALLED),
     "history": stale(3 * DAY, "mend_source", STALLED),
-    "unmeasured": warns("unmeasured_inputs", 0, message=Containing("clock: build")),
+    "unmeasured": warns("unmeasured_inputs", 0, message=Containing("measures raw.unchecked")),
     "by_build": passes(0, clock="build"),
-    "over_by_build": passes(0),
+    "over_by_build": warns("unmeasured_inputs", 0),
     "sourceless": passes(0),
     "over_empty": stale(None, "mend_source", "raw.empty", message=Containing("it had no data")),
     "over_missing": stale(None, "mend_source", "raw.missing", message=Containing("did not exist")),
@@ -315,7 +331,7 @@ class TestALife:
         )
 
     def test_an_edit_counts_at_once_and_forgets_nothing(self, project):
-        project.model("forgotten", reading("raw.orders"), fresh("forgotten", "8d"))
+        project.model("forgotten", reading("raw.orders"), fresh("forgotten", **REFERENCE))
         project.source(
             "raw",
             **{name: on_ts(name, "6h") for name in SOURCES}
@@ -326,11 +342,11 @@ class TestALife:
             },
         )
         expected = {
-            "over_forgotten": warns("slow_inputs", 0),
+            "over_forgotten": passes(0),
             "unmeasured": stale(365 * DAY, "mend_source", "raw.unchecked"),
             "two_causes": stale(3 * DAY, "mend_source", STALLED),
             "recovering": stale(3 * DAY, "rebuild"),
-            "over_slow": passes(HOUR),
+            "over_reference": passes(HOUR),
             "last_years": VERDICTS["last_years"],
         }
         before_any_run = by_check(project.shelflife("status", "--format", "json").json())

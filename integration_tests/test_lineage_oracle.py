@@ -6,7 +6,7 @@ since dbt would skip it.
 """
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -15,6 +15,8 @@ from integration_tests.harness import NOW, fresh
 from integration_tests.harness.lineage import MOVING_CLOCK, reading, relation
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import HOUR
+from shelflife.pipeline.history.sightings import note_sightings
+from shelflife.pipeline.history.store import History
 
 LIMITS = [2, 6, 26, 26, 26, 48, 192]  # every time here is in hours, counted from NOW
 TABLES = ("table", "incremental", "snapshot")
@@ -28,13 +30,15 @@ class Node:
     parents: tuple[str, ...] = ()
     clock: str | None = None
     limit: int = 0
+    is_reference: bool = False
 
 
 @dataclass(frozen=True)
 class Held:
+    origin: str
     time: int | None  # none if the input had no data
-    excuse: int  # the loosest limit that it came from or through
-    by: str  # `measure`, `build`, or `reading` of a source with no check
+    own_limit: int | None  # none for a source with no check
+    lent_limit: int = 0  # the loosest of the reference data that it came through
 
 
 @dataclass
@@ -45,6 +49,7 @@ class World:
     built: dict[str, int] = field(default_factory=dict)
     holds: dict[str, set[Held]] = field(default_factory=dict)
     broken: frozenset[str] = frozenset()
+    looks: list[tuple[int, dict]] = field(default_factory=list)  # what each tick saw
 
     def build(self, name):
         node = self.nodes[name]
@@ -58,11 +63,14 @@ class World:
 
     def offer(self, name):
         node = self.nodes[name]
-        if node.clock in ("column", "build"):
-            return {Held(self.measure(name), node.limit, "measure")}
-        if node.kind == "source":
-            return {Held(self.now, 0, "reading")}
-        return {Held(h.time, max(h.excuse, node.limit), h.by) for h in self.inside(name)}
+        if node.kind == "source" and not node.clock:
+            return {Held(name, self.now, None)}
+        is_measured = node.clock in ("column", "build")
+        own = {Held(name, self.measure(name), node.limit)} if is_measured else set()
+        if node.kind in TABLES and name not in self.built and self.read(node.parents):
+            return own | {Held(name, None, 0)}
+        lent = node.limit * node.is_reference
+        return own | {replace(h, lent_limit=max(h.lent_limit, lent)) for h in self.inside(name)}
 
     def measure(self, name):
         node = self.nodes[name]
@@ -72,10 +80,31 @@ class World:
 
     def inside(self, name):
         node = self.nodes[name]
-        if node.kind not in TABLES:
-            return self.read(node.parents)
-        own = {Held(self.built.get(name), 0, "build")} if node.clock else set()
-        return self.holds.get(name, set()) | own
+        return self.holds.get(name, set()) if node.kind in TABLES else self.read(node.parents)
+
+    def look(self):
+        measured = (name for name, node in self.nodes.items() if node.clock in ("column", "build"))
+        self.looks.append((self.now, {name: self.measure(name) for name in measured}))
+
+    def waiting_since(self, held):
+        """Since when the origin has had newer data, going by the looks at it. None if it has not."""
+        unmoved_at, moved_at = held.time, None
+        present = {held.origin: self.measure(held.origin)}
+        for time, seen in [*self.looks, (self.now, present)]:
+            if (newest := seen[held.origin]) is None:
+                continue
+            if newest <= held.time:
+                unmoved_at, moved_at = max(time, unmoved_at), None
+            elif moved_at is None:
+                moved_at = max(unmoved_at, min(newest, time))
+        return moved_at
+
+    def is_late(self, held, limit):
+        limit, age = max(limit, held.lent_limit), self.now - held.time
+        if age <= limit or held.own_limit is None or age > held.own_limit:
+            return age > limit
+        since = self.waiting_since(held)
+        return since is not None and self.now - since > limit
 
     def finding(self, name):
         """The status, reason and age of a check."""
@@ -96,16 +125,17 @@ class World:
         held = self.inside(name)
         if any(h.time is None for h in held):
             return "fail", "stale_input", None
-        left_out = {h for h in held if limit < self.now - h.time <= h.excuse}
-        age = max((self.now - h.time for h in held - left_out), default=0)
-        measured = {h for h in held if h.by == "measure"}
-        if self.nodes[name].kind in TABLES and self.now - self.built[name] > limit:
+        is_table, late = (
+            self.nodes[name].kind in TABLES,
+            [h for h in held if self.is_late(h, limit)],
+        )
+        ages = [self.now - h.time for h in held if h in late or self.now - h.time <= limit]
+        age = max([*ages, self.now - self.built[name] if is_table else 0])
+        if is_table and self.now - self.built[name] > limit:
             return "fail", "too_old", age
-        if age > limit:
+        if late:
             return "fail", "stale_input", age
-        if measured and measured <= left_out:
-            return "warn", "slow_inputs", age
-        if not measured and any(h.by == "reading" for h in held):
+        if any(h.own_limit is None for h in held):
             return "warn", "unmeasured_inputs", age
         return "pass", None, age
 
@@ -123,7 +153,7 @@ class World:
             return None
         if behind & self.broken:
             return "mend_build"
-        trial = World(self.nodes, self.now, dict(self.newest), dict(self.built), dict(self.holds))
+        trial = replace(self, **{k: dict(getattr(self, k)) for k in ("newest", "built", "holds")})
         for other in self.nodes:
             if other in behind and "." not in other:
                 trial.build(other)
@@ -179,7 +209,8 @@ def random_graph(chance, prefix, size):
         if clock == "column":  # a plain copy, so that what a rebuild would bring is known
             parents = (f"raw.{prefix}s0",)
             limit = max(limit, nodes[parents[0]].limit)
-        nodes[f"{prefix}m{n}"] = Node(kind, parents, clock, limit if clock else 0)
+        is_reference = clock == "lineage" and limit >= 48 and n % 2 == 0
+        nodes[f"{prefix}m{n}"] = Node(kind, parents, clock, limit if clock else 0, is_reference)
     return nodes
 
 
@@ -187,6 +218,7 @@ def write_project(project, nodes):
     tables = {}
     for name, node in nodes.items():
         how = {"column": {"column_name": "ts"}, "build": {"clock": "build"}}.get(node.clock, {})
+        how |= {"reference_data": True} if node.is_reference else {}
         short = name.removeprefix("raw.")
         tests = [fresh(check_on(name), f"{node.limit}h", **how)] if node.clock else []
         rows = " union all ".join(f"select ts from {relation(parent)}" for parent in node.parents)
@@ -213,7 +245,9 @@ def write_project(project, nodes):
                 f"snapshots/{name}.yml", {"snapshots": [{"name": name, "data_tests": tests}]}
             )
         else:
-            project.model(name, sql, *tests, config={"materialized": node.kind})
+            meta = {"meta": {"shelflife": {"allow_no_new_rows": True}}}
+            config = {"materialized": node.kind} | (meta if node.kind == "incremental" else {})
+            project.model(name, sql, *tests, config=config)
     project.source("raw", **tables)
 
 
@@ -280,8 +314,10 @@ def live_through(project, seed, graphs, size, runs):
 
     def ask_runner(when):
         sensor.set_clock = datetime.fromisoformat(moment(world.now))
-        with sensor.measure(read_only=True) as measurement:
+        with sensor.measure() as measurement:
             found = {v.check.check_id: tuple(map(v.column, COMPARED)) for v in measurement.verdicts}
+            note_sightings(History(measurement.connection, measurement.plan), measurement.verdicts)
+        world.look()
         assert_same(found, world.verdicts(), when)
         seen.update((reason, step) for _, reason, _, step, _ in found.values())
 
@@ -307,7 +343,6 @@ def test_random_graphs_agree_with_the_oracle(new_project, real_warehouse):
     steps = ("mend_build", "mend_source", "rebuild")
     assert seen >= {
         *((reason, step) for reason in ("stale_input", "too_old") for step in steps),
-        ("slow_inputs", None),
         ("unmeasured_inputs", None),
         (None, None),
     }

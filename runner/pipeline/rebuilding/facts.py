@@ -150,6 +150,12 @@ class Facts(Struct, frozen=True, dict=True):
         return found
 
     @cached_property
+    def special_tables(self) -> Sequence[Node]:
+        """Those that keep their rows from build to build, or have a pace of their own."""
+        tables = (node for node in self.nodes.values() if node.kind == "table")
+        return [table for table in tables if table.loading.kind or table.loading.every]
+
+    @cached_property
     def _by_asset(self) -> Mapping[str, Sequence[Promise]]:
         checks = (promise for promise in self.promises if promise.against == "failure")
         return grouped(checks, lambda promise: promise.asset_id)

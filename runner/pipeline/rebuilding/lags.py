@@ -30,6 +30,7 @@ class Lags:
         checks = [promise for promise in facts.promises if promise.against == "failure"]
         self._origins = {p.asset_id: p for p in checks if p.goes_by != "lineage"}
         self._origins |= {promise.check_id: promise for promise in checks}
+        self._of_holds: dict[str, list[Lag]] = {}
         self._feeds: dict[str, _Feed] = {}
         for node in facts.nodes.values():
             feeds = self._of_source(node) or [self._feeds[parent] for parent in node.parents]
@@ -41,18 +42,17 @@ class Lags:
     def has_a_source(self, node_id: str) -> bool:
         return self._feeds[node_id].read_since > UNKNOWN
 
-    def of(self, table: Node, newest_row: float = inf) -> Iterator[Lag]:
+    def of(self, table: Node, newest_row: float = inf) -> list[Lag]:
         """`newest_row` is what a check on a column has found in this table, or beyond it."""
         if table.holds is not None:
-            for hold in table.holds:
-                yield from self._of_hold(hold, table)
-            return
+            if table.id not in self._of_holds:
+                lags = (lag for hold in table.holds for lag in self._of_hold(hold, table))
+                self._of_holds[table.id] = list(lags)
+            return self._of_holds[table.id]
         # With no record of what it read, it lacks whatever is newer than its build or its rows.
         feed, has = self._feeds[table.id], min(table.built_at, newest_row)
-        for time, origin in (feed.on_time, feed.newest):
-            if time > has:
-                yield Lag(table.built_at, table.build_deadlines, origin)
-                return
+        newer = [origin for time, origin in (feed.on_time, feed.newest) if time > has]
+        return [Lag(table.built_at, table.build_deadlines, origin) for origin in newer[:1]]
 
     @cached_property
     def behind(self) -> frozenset[str]:
@@ -74,7 +74,7 @@ class Lags:
                 node.kind == "table"
                 and (
                     max(inputs_at, read_since) > node.built_at
-                    or any(self.of(node, min(rows, default=inf)))
+                    or self.of(node, min(rows, default=inf))
                 )
             ):
                 behind.add(node.id)

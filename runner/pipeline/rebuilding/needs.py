@@ -5,6 +5,7 @@ says that the lag is late, and so is every model on the way back down to the che
 worked out here: this only finds out which tables each one falls on.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from math import inf
 
@@ -16,6 +17,7 @@ from .lags import Lag, Lags
 from .paces import find_bars
 
 _INHERITED = ("lineage", "rows")  # the clocks that an ancestor's build can move
+_UNDATED = Deadline()
 
 
 class Need(Struct, frozen=True):
@@ -39,8 +41,8 @@ class _Demand(Struct, frozen=True, eq=False):
 
     def weigh(self, deadlines: Deadlines) -> Deadline:
         """Data is late once it is so under every limit on the way."""
-        found = [deadlines.get(key, Deadline()) for key in self.limit_keys]
-        return Deadline(*map(max, zip(Deadline(), *found, strict=True)))
+        found = (deadlines.get(key, _UNDATED) for key in self.limit_keys)
+        return max(found, default=_UNDATED)
 
 
 def find_needs(facts: Facts, lags: Lags, promises: Iterable[Promise]) -> dict[str, Need]:
@@ -70,8 +72,8 @@ def _spread(
     """The demands on each node. Of those that are alike, the earliest serves them all."""
     arriving: dict[str, list[_Demand]] = {}
     for promise in promises:
-        own = _Demand(promise, promise, promise.deadline, _keys_of(promise))
-        arriving.setdefault(promise.asset_id, []).append(own)
+        first = _Demand(promise, promise, promise.deadline, _keys_of(promise))
+        arriving.setdefault(promise.asset_id, []).append(first)
 
     demands: dict[str, list[_Demand]] = {}
     for node in reversed(list(facts.nodes.values())):
@@ -83,8 +85,9 @@ def _spread(
             is_for_rows = demand.promise.against == "no_new_rows"
             alike = demand.clock.goes_by, demand.limit_keys, demand.lasts is None, is_for_rows
             kept.setdefault(alike, demand)
-        demands[node.id] = list(kept.values())
-        leaving = [_leaving(d, node) for d in kept.values() if d.clock.goes_by in _INHERITED]
+        # Copies, since a need finds its way back by identity, and siblings get the same demand.
+        own = demands[node.id] = [replace(demand) for demand in kept.values()]
+        leaving = [_leaving(d, node) for d in own if d.clock.goes_by in _INHERITED]
         for parent in node.parents:
             arriving.setdefault(parent, []).extend(leaving)
     return demands
@@ -138,8 +141,8 @@ def _lasts(demand: _Demand, table: Node) -> float:
 
 def _data_behind(facts: Facts, bars: Mapping[str, object]) -> dict[str, set[tuple[str, float]]]:
     """By node, the (origin, as_of) that comes through a barred table, which no rebuild renews."""
-    found: dict[str, set[tuple[str, float]]] = {}
-    for node in facts.nodes.values():
+    found: dict[str, set[tuple[str, float]]] = defaultdict(set)
+    for node in facts.nodes.values() if bars else ():
         own = [(hold.origin, hold.as_of) for hold in node.holds or () if node.id in bars]
         found[node.id] = set(own).union(*(found[parent] for parent in node.parents))
     return found

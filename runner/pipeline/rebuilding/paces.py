@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...shared.durations import in_words
 from ..planning.plan import Plan
 from .batches import LONGEST_BATCH
@@ -33,7 +35,7 @@ class Bar(NamedTuple):
 def find_bars(facts: Facts) -> dict[str, Bar]:
     """By id. A table that is not there has no row to double."""
     bars = {}
-    for node in (n for n in facts.nodes.values() if n.kind == "table" and not n.is_missing):
+    for node in (node for node in facts.special_tables if not node.is_missing):
         loading = node.loading
         if isinstance(loading.every, int) and (at := _next(node, loading.every, facts)) > facts.now:
             bars[node.id] = Bar(at, f"it is built every {in_words(loading.every)}")
@@ -63,16 +65,21 @@ def never_rebuilt(facts: Facts) -> Iterator[tuple[str, str]]:
 
 
 def find_paces(facts: Facts, lags: Lags) -> Iterator[Promise]:
-    """A promise to build each such table, from the time at which it is next due."""
+    """A promise to build each such table, from the time at which it is next due.
+
+    One more look does a snapshot no harm, so it may join a run that starts a little before that.
+    """
     feeding = _feeding_increments(facts)
-    for node in facts.nodes.values():
-        if node.kind != "table" or (facts.paced is not None and node.id not in facts.paced):
+    for node in facts.special_tables:
+        if facts.paced is not None and node.id not in facts.paced:
             continue
         if node.gaps and facts.sets_batches and not isinstance(node.loading.every, int):
             yield _promise(node, "a gap in its batches", HOURLY, node.gaps[0][0])
         elif every := _pace(node, lags, must_keep_up=node.id in feeding or not facts.sets_batches):
             name = f"its pace of {in_words(every)}"
-            yield _promise(node, name, every, _next(node, every, facts))
+            pace = _promise(node, name, every, _next(node, every, facts))
+            may_be_early = node.loading.kind == "snapshot" and node.loading.every is None
+            yield replace(pace, opens_at=pace.deadline - every / 3) if may_be_early else pace
 
 
 def _pace(node: Node, lags: Lags, *, must_keep_up: bool) -> float | None:
@@ -97,7 +104,8 @@ def _next(node: Node, every: float, facts: Facts) -> float:
 
 
 def _promise(node: Node, name: str, every: float, due: float) -> Promise:
-    return Promise(f"pace {node.id}", name, node.id, "pace", every, due, UNKNOWN, UNKNOWN)
+    id_ = f"pace {node.id}"
+    return Promise(id_, name, node.id, "pace", every, due, UNKNOWN, UNKNOWN, opens_at=due)
 
 
 def _feeding_increments(facts: Facts) -> set[str]:

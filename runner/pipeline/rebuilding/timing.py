@@ -88,17 +88,28 @@ class Outlook(Struct, frozen=True):
 
 def outlook(facts: Facts, tried: Mapping[str, Tried]) -> Outlook:
     """The next run, without the checks that must wait until after it would start."""
-    lags, postponed = Lags(facts), dict[str, Postponed]()
+    lags, now = Lags(facts), facts.now
     paces = list(find_paces(facts, lags))
-    next_pace = min((pace.deadline for pace in paces if pace.deadline > facts.now), default=inf)
-    wanted = [p for p in facts.promises if p.is_wanted]
-    wanted += (pace for pace in paces if pace.deadline <= facts.now)
+    wanted = [promise for promise in facts.promises if promise.is_wanted]
+    wanted += (pace for pace in paces if pace.deadline <= now)
+    run, postponed = _next_run(facts, lags, wanted, tried)
+    early = [replace(pace, deadline=now) for pace in paces if pace.opens_at <= now < pace.deadline]
+    if early and run and run.starts_at <= now:
+        run, postponed = _next_run(facts, lags, wanted + early, tried)
+    next_pace = min((pace.deadline for pace in paces if pace.deadline > now), default=inf)
+    return Outlook(run, postponed, next_pace)
+
+
+def _next_run(
+    facts: Facts, lags: Lags, wanted: list[Promise], tried: Mapping[str, Tried]
+) -> tuple[Run | None, list[Postponed]]:
+    postponed = dict[str, Postponed]()
     while True:
         promises = [promise for promise in wanted if promise.id not in postponed]
         run = _first_run(facts, lags, promises)
         obstacles = _obstacles(facts, run, promises, tried) if run else []
         if not obstacles:
-            return Outlook(run, list(postponed.values()), next_pace)
+            return run, list(postponed.values())
         postponed |= {it.promise.id: it for it in obstacles}
 
 
