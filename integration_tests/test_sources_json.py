@@ -143,3 +143,39 @@ def test_a_wrong_file_is_left_alone(project):
     assert (run.code, len(run.events("freshness_tick"))) == (3, 1)
     assert run.stderr.endswith("raw.yml/sources.json: File exists.\n")
     assert declared.read_bytes() == before
+
+
+@pytest.mark.wider
+def test_a_time_moves_only_when_the_data_does(new_project):
+    project = new_project()
+    today = [("eu", "2026-03-11"), ("us", "2026-03-10")]
+    tables = {
+        "dated": ("date", today, {}),
+        "dated_text": ("varchar", today, {}),
+        "dated_groups": ("date", today, {"group_by": "region"}),
+        "dated_abroad": ("date", today, {"timezone": "Asia/Tokyo"}),
+        "may_be_empty": ("date", [], {"allow_empty": True}),
+        "just_ahead": ("timestamp", [("eu", "2026-03-11 12:04")], {}),
+    }
+    for name, (kind, rows, _) in tables.items():
+        project.table(f"raw.{name}", f"region varchar, ts {kind}", rows)
+    project.source(
+        "raw",
+        **{name: [fresh(None, "3d", column_name="ts", **it[2])] for name, it in tables.items()},
+    )
+
+    def times(now):
+        project.set_vars(shelflife_now=now)
+        assert project.shelflife(*CHECK).code == 0
+        results = json.loads((project.path / "target/sources.json").read_bytes())["results"]
+        return {it["unique_id"].rpartition(".")[2]: it["max_loaded_at"] for it in results}
+
+    expected = dict.fromkeys(("dated", "dated_text", "dated_groups"), "2026-03-11T00:00:00Z") | {
+        "dated_abroad": "2026-03-10T15:00:00Z",
+        "may_be_empty": NEVER,
+        "just_ahead": "2026-03-11T12:04:00Z",
+    }
+    assert times("2026-03-11 12:00:00") == expected
+    assert times("2026-03-11 12:02:00") == expected
+    project.insert("raw.dated", [("eu", "2026-03-12")])
+    assert times("2026-03-12 06:00:00") == expected | {"dated": "2026-03-12T00:00:00Z"}

@@ -45,7 +45,8 @@ def _result(verdicts: Sequence[Verdict], *, is_v1: bool) -> dict[str, object]:
     worst = min(verdicts, key=worst_first)
     # A time in the future would keep dbt from seeing any later load as fresher.
     unknown = [it for it in verdicts if it.status == "error" or it.reason == "future_timestamp"]
-    times = [it.last_updated_at for it in verdicts if it.last_updated_at and it not in unknown]
+    # `last_updated_at` follows the clock while a date lasts, which dbt would take for new data.
+    times = [it.newest_at for it in verdicts if it.newest_at and it not in unknown]
     if is_v1 and unknown and not times:
         error = redact(unknown[0].message)
         return {"unique_id": worst.check.asset_id, "status": "runtime error", "error": error}
