@@ -148,12 +148,16 @@ def test_dbts_options(project, tmp_path, monkeypatch):
 
 
 @pytest.mark.wider
-@pytest.mark.v1("dbt v2 does not report a selector that matches nothing")
+@pytest.mark.core
 @pytest.mark.parametrize(
     ("select", "complaint"),
     [
         ("source:raw.users source:raw.ordres", "The selector `source:raw.ordres` matches nothing."),
-        ("package:shelflife,resource_type:model", "No check matches --select and --exclude."),
+        (
+            "source:raw.users freshness_status",
+            "The selector `freshness_status` selects no check."
+            " Declare one, or leave the selector out.",
+        ),
         ("", "A selector is blank. Leave it out to take every check."),
     ],
 )

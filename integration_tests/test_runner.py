@@ -215,15 +215,14 @@ def test_no_secret_reaches_the_cache_or_the_log(new_project):
     assert password not in run.output
 
 
-@pytest.mark.v1("v2's `ls` does not say which selector matched nothing")
-def test_a_selector_that_matches_nothing_is_said_and_breaks_no_run(new_project):
+def test_a_selector_that_matches_nothing_is_no_pass_and_stops_no_tick(new_project):
     project = new_project()
     project.table("raw.orders", "ts timestamp", [NOW])
     project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
     for _ in ("compiled", "cached"):
         run = project.shelflife("check", "--select", "source:raw", "odrers")
-        assert run.code == 0
-        assert run.stderr.splitlines()[1:] == ["The selector `odrers` matches nothing."]
+        assert (run.code, len(run.events("freshness_tick"))) == (2, 1)
+        assert run.stderr.splitlines()[-1] == "Error: The selector `odrers` matches nothing."
 
 
 def test_the_target_in_dotenv_is_the_one_measured(new_project, tmp_path):

@@ -28,7 +28,7 @@ def status(  # noqa: PLR0913 - dbt's options
     It records, sends and prints nothing. The keywords are dbt's options, and `timeout` is the
     seconds that each statement may take.
 
-    Raises `NothingSelectedError` if a selector matches nothing or no check is selected, and
+    Raises `NothingSelectedError` if a selector selects no check or none is left, and
     `ShelflifeError` if it cannot check. Stale data and a broken table are verdicts, not errors.
     """
     from .asking import ask

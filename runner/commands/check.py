@@ -45,7 +45,11 @@ def check(
         )
     ticker = Ticker(sensor, EventLog(log_format), dry_run=dry_run, metrics_file=metrics_file)
     with uninterrupted(), closing(ticker):
-        return _tick_into(sources_file, ticker) if sources_file else ticker.tick()
+        code = _tick_into(sources_file, ticker) if sources_file else ticker.tick()
+    # A selector with no check must not stop the watch on the others, but it is no pass either.
+    if code is ExitCode.FRESH and ticker.last:
+        sensor.require_selectors(ticker.last.compiled)
+    return code
 
 
 def _tick_into(sources_file: Path, ticker: Ticker) -> ExitCode:

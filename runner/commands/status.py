@@ -29,6 +29,7 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
     from ..pipeline.output.status_table import status_json, status_table
 
     with sensor.measure(read_only=True) as measurement:
+        sensor.require_selectors(measurement.compiled)
         measurement.require_complete()
         history = ReadOnlyHistory(measurement.connection, measurement.plan)
         silenced = {} if format_ == "json" else silences.terms(history, measurement.verdicts)

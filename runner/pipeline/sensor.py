@@ -65,7 +65,7 @@ class Measurement(Struct, frozen=True):
         if not self.plan.checks:
             raise ShelflifeError(_NO_CHECK)
         if not self.verdicts:
-            raise NothingSelectedError(_NO_MATCH)
+            raise NothingSelectedError(" ".join([_NO_MATCH, *self.compiled.remarks]))
 
 
 class Sensor:
@@ -122,14 +122,18 @@ class Sensor:
 
     def selected(self, compiled: Compiled) -> list[Check]:
         """The selected checks, for a caller whom a misspelt or blank selector would mislead."""
-        if not all(map(str.strip, self.project.select)):
-            raise NothingSelectedError("A selector is blank. Leave it out to take every check.")
-        selectors = [f"`{word}`" for term in self.project.select for word in term.split()]
-        if unmatched := [it for it in compiled.remarks if any(word in it for word in selectors)]:
-            raise NothingSelectedError(" ".join(unmatched))
+        self.require_selectors(compiled)
         if not (checks := [check for check in compiled.plan.checks if check.is_selected]):
             raise NothingSelectedError(_NO_MATCH if compiled.plan.checks else _NO_CHECK)
         return checks
+
+    def require_selectors(self, compiled: Compiled) -> None:
+        """Raise unless each selector of --select selects a check."""
+        if not all(map(str.strip, self.project.select)):
+            raise NothingSelectedError("A selector is blank. Leave it out to take every check.")
+        selectors = [f"`{word}`" for term in self.project.select for word in term.split()]
+        if idle := [it for it in compiled.remarks if any(word in it for word in selectors)]:
+            raise NothingSelectedError(" ".join(idle))
 
     def _measure(
         self, warehouse: ExitStack, focus: Focus | None, *, read_only: bool

@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+FOLDER_TEST = "test.shelflife.shelflife_folder_checks"
+
 
 class Check(Struct, frozen=True):
     check_id: str

@@ -20,7 +20,7 @@ from .packages import read_packages
 from .profile import Profile, profile_in, read_profile, renderer_for
 from .project import Project
 from .reply import CompileError, Reply, different_releases
-from .selection import select
+from .selection import remarks_on, remarks_on_plan, select
 from .variables import environment, find_dotenv
 
 _SPACER = "~"  # see `shelflife.print_for_runner`
@@ -63,19 +63,22 @@ def _ask(
     kept = Path(project.work_dir, "plan")
     parses = Path(project.target_path, PARSE), kept / PARSE  # the user's, until we have one
     with private_folder(kept, secrets, *parses, keep=PARSE) as artifacts:
-        selection = select(dbt, project, artifacts, variables)
+        resolve = partial(select, dbt, artifacts=artifacts, variables=variables)
+        selection = resolve(project)
         command = ["run-operation", f"shelflife.{macro}", *project.dbt_words(str(artifacts))]
         for_macro = selection.as_variables() | {"SHELFLIFE_SPACER": _SPACER}
         output = when_free(partial(dbt.run, command, for_macro), lock_timeout)
         if orphans := unused_entries.as_variables(project.directory, output.unused):
             output = when_free(partial(dbt.run, command, for_macro | orphans), lock_timeout)
-        printed = _printed(output)
+        printed, remarks = _printed(output), remarks_on(selection)
+        if macro == "plan":
+            remarks += remarks_on_plan(printed, project, selection, resolve)
     printed = _redacted(printed, secrets) if macro == "plan" else printed
     return Reply(
         profile.target,
         with_machine(project_inputs(project, dotenv), project, dbt),
         msgspec.Raw(printed),
-        tuple(f"The selector `{it}` matches nothing." for it in selection.unmatched),
+        tuple(remarks),
         holds_credential=Secrets(secrets.values - in_variables).are_in(printed),
     )
 

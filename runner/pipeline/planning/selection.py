@@ -1,18 +1,23 @@
 """Resolve --select and --exclude with `dbt ls`, and hand the result to a macro."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Set
 from functools import reduce
 from hashlib import md5
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...shared.redaction import MASK
+from .checks import FOLDER_TEST
 from .executable import Dbt
 from .project import Project
+from .reply import read_reply
 
 _DIGESTS_PER_VARIABLE = 2000  # Windows allows a variable 32,767 characters
+_NO_NODE = "The selector `{}` matches nothing."
+_NO_CHECK = "The selector `{}` selects no check. Declare one, or leave the selector out."
 
 
 class Selection(Struct, frozen=True):
@@ -31,6 +36,29 @@ class Selection(Struct, frozen=True):
         }
 
 
+class _Declared(Struct, frozen=True):
+    """What decides whether a selector selects a check, as in `shelflife.checks_to_measure`."""
+
+    asset_id: str
+    asset_name: str
+    is_selected: bool = False
+    test_id: str | None = None
+    by_folder_test: bool | None = None
+
+    @property
+    def plain_selector(self) -> str:
+        kind = self.asset_id.partition(".")[0]
+        return f"{kind}:{self.asset_name}" if kind in {"source", "exposure"} else self.asset_name
+
+    def is_among(self, ids: Set[str]) -> bool:
+        is_by_folder = bool(self.by_folder_test) and FOLDER_TEST in ids
+        return is_by_folder or (self.test_id or self.asset_id) in ids
+
+
+class _Checks(Struct, frozen=True):
+    checks: list[_Declared]
+
+
 def select(dbt: Dbt, project: Project, artifacts: Path, variables: Mapping[str, str]) -> Selection:
     terms = [word for term in project.select for word in ("--select", term)]
     terms += [word for term in project.exclude for word in ("--exclude", term)]
@@ -44,6 +72,35 @@ def select(dbt: Dbt, project: Project, artifacts: Path, variables: Mapping[str, 
         dbt.run([*command, "--write-json"])
         ids = _unmasked(set(ids), artifacts / "manifest.json", variables)
     return Selection(ids, output.unmatched)
+
+
+def remarks_on(selection: Selection) -> list[str]:
+    return [_NO_NODE.format(selector) for selector in selection.unmatched]
+
+
+def remarks_on_plan(
+    plan: str, project: Project, whole: Selection, resolve: Callable[[Project], Selection]
+) -> list[str]:
+    """A sentence for each selector that selects no check, whatever --exclude takes away.
+
+    dbt lists only what all selectors select together. So it is asked again for each, except for
+    one that is simply the name of an asset with a selected check.
+    """
+    selectors = dict.fromkeys(word for term in project.select for word in term.split())
+    if not selectors:
+        return []
+    checks = read_reply(plan.encode(), _Checks).checks
+    settled = {check.plain_selector for check in checks if check.is_selected}
+    settled.update(whole.unmatched)
+    remarks = []
+    for selector in (it for it in selectors if it not in settled):
+        is_alone = len(selectors) == 1 and not project.exclude
+        own = whole if is_alone else resolve(replace(project, select=(selector,), exclude=()))
+        if not (ids := set(own.ids or ())):
+            remarks.append(_NO_NODE.format(selector))
+        elif not any(check.is_among(ids) for check in checks):
+            remarks.append(_NO_CHECK.format(selector))
+    return remarks
 
 
 def _unmasked(ids: set[str], manifest: Path, variables: Mapping[str, str]) -> list[str]:
