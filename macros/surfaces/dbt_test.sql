@@ -154,7 +154,8 @@
         staleness_seconds,
         max_staleness_seconds
     from ({{ shelflife.judged(checks, measured.probes, shelflife.now(), explained=explained) }}) as verdicts
-    where status != 'pass'
+    {# dbt State reuses a result while the SQL and its tables are the same. It ignores comments. #}
+    where status != 'pass' {{ "and check_id != " ~ shelflife.literal("run " ~ invocation_id) if is_running }}
     {{ "order by outcome" if config.get("limit") }}
     {% endset %}
     {{ return(shelflife.tidy(sql)) }}

@@ -1,11 +1,19 @@
-{# One test both warns and fails: on any row, and on a row whose outcome is fail. #}
+{#
+    One test both warns and fails: on any row, and on a row whose outcome is fail.
+    `state` tells dbt State that the clock and the rendered SQL decide the result. Some builds of
+    dbt v2 refuse that key on a test, so there `test_checks` alone keeps a result from being reused.
+#}
 {% macro test_config() %}
-    {{ return({
+    {% set settings = {
         "tags": ["shelflife"],
         "fail_calc": "count(*)",
         "warn_if": "!= 0",
         "error_if": "!= 0 and min(outcome) = 'fail'",
-    }) }}
+    } %}
+    {% if dbt_version.startswith("1.") %}
+        {% do settings.update(state={"evaluate_volatile_sql": true, "compare_unrendered_code": false}) %}
+    {% endif %}
+    {{ return(settings) }}
 {% endmacro %}
 
 
@@ -20,4 +28,11 @@
             " Set it on a folder of your own project's other tests.",
         ) %}
     {% endfor %}
+    {% if (theirs.get("state") or {}).get("compare_unrendered_code") %}
+        {% do shelflife.refuse(
+            "test " ~ model.name,
+            "compare_unrendered_code lets dbt State reuse a pass after the data has gone stale."
+            " Set it on a folder of your own project's other tests.",
+        ) %}
+    {% endif %}
 {% endmacro %}
