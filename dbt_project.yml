@@ -3,11 +3,16 @@ version: 0.2.0
 config-version: 2
 require-dbt-version: [">=1.10.23", "<3.0.0"]
 
-on-run-start: "{{ shelflife.before_run() }}{{ shelflife.before_tests() }}"
+on-run-start: "{{ shelflife.before_run() }}{{ shelflife.before_tests() }}{{ shelflife.let_retry_judge() }}"
 on-run-end:
-  - "{{ shelflife.after_run(results) }}"
+  - "{{ shelflife.restore_last_hook() }}{{ shelflife.after_run(results) }}"
   - "{{ shelflife.explain_failed_tests(results) }}{{ shelflife.after_build() }}"
 
 models:
   shelflife:
     +materialized: view
+
+data_tests:
+  shelflife:
+    shelflife_folder_checks_at_end:
+      +enabled: "{{ dbt_version.startswith('1.') | as_bool }}"

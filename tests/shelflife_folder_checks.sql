@@ -8,14 +8,9 @@
 {% set checks, selects = [], [] %}
 {% if execute %}
     {% set building = dict.fromkeys(shelflife.to_be_built()) %}
-    {% for check in shelflife.folder_checks(shelflife.read_project().assets | reject("in", building)) %}
-        {% set step = shelflife.step(shelflife.as_resolved(check.asset_id, building)) %}
-        {% set is_unbuilt = (
-            flags.WHICH == "build" and "refusal" not in check and step.id == check.asset_id
-            and not adapter.get_relation(*check.asset)
-        ) %}
-        {% do checks.extend([] if is_unbuilt else [dict(check, relation=step.relation)]) %}
-    {% endfor %}
+    {% do checks.extend(shelflife.standing_checks(
+        shelflife.read_project().assets | reject("in", building), building
+    )) %}
     {% do checks.extend(shelflife.exposure_checks(
         shelflife.outline().exposures | reject("in", shelflife.exposures_being_built())
     )) %}

@@ -10,10 +10,33 @@
 {% endmacro %}
 
 
-{# The ids of the exposures with a check that depend on something that this run is to build. #}
+{#
+    The same, for assets that this run does not build, each read where dbt finds it.
+    `dbt build` passes over one that this environment lacks, such as in a developer's schema.
+#}
+{% macro standing_checks(ids, building) %}
+    {% set checks = [] %}
+    {% for check in shelflife.folder_checks(ids) %}
+        {% set step = shelflife.step(shelflife.as_resolved(check.asset_id, building)) %}
+        {% set is_unbuilt = (
+            flags.WHICH == "build" and "refusal" not in check and step.id == check.asset_id
+            and not adapter.get_relation(*check.asset)
+        ) %}
+        {% do checks.extend([] if is_unbuilt else [dict(check, relation=step.relation)]) %}
+    {% endfor %}
+    {{ return(checks) }}
+{% endmacro %}
+
+
 {% macro exposures_being_built() %}
+    {{ return(shelflife.exposures_reading(shelflife.to_be_built())) }}
+{% endmacro %}
+
+
+{# The ids of the exposures with a check that depend on one of these assets. #}
+{% macro exposures_reading(ids) %}
     {% set checked = shelflife.folder_checks(shelflife.outline().exposures) | map(attribute="asset_id") | list %}
-    {% set moved = dict.fromkeys(shelflife.to_be_built()) %}
+    {% set moved = dict.fromkeys(ids) %}
     {% for id, parents in (shelflife.ancestry(checked) if checked and moved else {}).items() %}
         {% do moved.update({id: none} if parents | select("in", moved) | list else {}) %}
     {% endfor %}
@@ -59,21 +82,41 @@
 
 
 {#
-    dbt cannot order the folder test after the models, so `dbt build` judges the folder checks of
-    what it built at its end, with those of the exposures that it selected or that the test left to it.
-    Returns a statement that raises if any failed, and so fails the build.
+    The folder checks that fall to the last hook. dbt cannot order the folder test after the models,
+    so `dbt build` leaves it those of what it built, and of the exposures that read them. Nor does dbt
+    select that test along with a model, so a run without it leaves those of what its selectors name.
+#}
+{% macro checks_for_last_hook(built, unbuilt=()) %}
+    {% if flags.EMPTY or shelflife.leaves_out_folder_test() %} {{ return([]) }} {% endif %}
+
+    {% set has_test = shelflife.folder_test_id() in selected_resources %}
+    {% set is_named = shelflife.retries_last_hook() if shelflife.is_retry() else not has_test %}
+    {% set assets, exposures = [], [] %}
+    {% for id in (shelflife.named_for_folder_checks() if is_named else []) if id not in built and id not in unbuilt %}
+        {% do (exposures if id.startswith("exposure.") else assets).append(id) %}
+    {% endfor %}
+    {% if flags.WHICH == "build" %}
+        {% do exposures.extend(
+            shelflife.exposures_being_built() if shelflife.is_retry() or has_test else shelflife.selected_exposures()
+        ) %}
+    {% endif %}
+    {% set checks = (
+        shelflife.folder_checks(built)
+        + shelflife.standing_checks(assets, built)
+        + (shelflife.exposure_checks(exposures | unique(case_sensitive=true), built) if exposures else [])
+    ) %}
+    {{ return(checks if checks and shelflife.enforcement() != "off" else []) }}
+{% endmacro %}
+
+
+{#
+    Returns a statement that raises if any of the last hook's checks failed, and so fails the run.
     `shelflife violations` reads the outcome from the statement's last words.
 #}
 {% macro enforce_folder_checks(attempts) %}
-    {% if flags.EMPTY or shelflife.leaves_out_folder_test() %} {{ return("") }} {% endif %}
-
     {% set built = dict.fromkeys(attempts | selectattr("outcome", "eq", "success") | map(attribute="asset_id") | list) %}
-    {% set exposures = (
-        shelflife.exposures_being_built() if shelflife.is_retry() or shelflife.folder_test_id() in selected_resources
-        else shelflife.selected_exposures()
-    ) %}
-    {% set checks = shelflife.folder_checks(built) + shelflife.exposure_checks(exposures, built) %}
-    {% if not checks or shelflife.enforcement() == "off" %} {{ return("") }} {% endif %}
+    {% set checks = shelflife.checks_for_last_hook(built, attempts | map(attribute="asset_id") | reject("in", built) | list) %}
+    {% if not checks %} {{ return("") }} {% endif %}
 
     {% set findings = shelflife.findings_on(checks) %}
     {% do shelflife.log_findings(findings, checks) %}
@@ -90,18 +133,22 @@
 {% endmacro %}
 
 
-{# Whether this build asked not to run the folder test, and did not merely select something else. #}
+{% macro folder_test_selectors() %}
+    {{ return([
+        "shelflife", "tag:shelflife", "package:shelflife", "shelflife_folder_checks",
+        "resource_type:test", "test_type:data", "test_type:singular",
+    ]) }}
+{% endmacro %}
+
+
+{# Whether this run asked not to run the folder test, and did not merely select something else. #}
 {% macro leaves_out_folder_test() %}
     {% set id, tests = shelflife.folder_test_id(), ["test", "data_test", "all", "default"] %}
     {% set only = shelflife.option_words("resource_types") or shelflife.option_words("resource_type") %}
-    {% set names = [
-        "shelflife", "tag:shelflife", "package:shelflife", "shelflife_folder_checks",
-        "resource_type:test", "test_type:data", "test_type:singular",
-    ] %}
     {{ return(id not in graph.nodes or id not in selected_resources and (
         only and not only | select("in", tests) | list
         or shelflife.option_words("exclude_resource_types") | select("in", tests) | list
-        or shelflife.option_words("exclude") | select("in", names) | list
+        or shelflife.option_words("exclude") | select("in", shelflife.folder_test_selectors()) | list
     )) }}
 {% endmacro %}
 

@@ -56,8 +56,8 @@
 
 {# A hook of its own, so that a failing check holds back none of the project's. #}
 {% macro after_build() %}
-    {% set attempts = shelflife.memory("run").get("attempts") if execute and flags.WHICH == "build" %}
-    {{ return(shelflife.enforce_folder_checks(attempts) if attempts else "") }}
+    {% if not execute or flags.WHICH not in ("build", "test") %} {{ return("") }} {% endif %}
+    {{ return(shelflife.enforce_folder_checks(shelflife.memory("run").get("attempts") or [])) }}
 {% endmacro %}
 
 

@@ -11,11 +11,12 @@ from msgspec import Struct
 
 from ..shared.errors import ShelflifeError
 from .output import events
+from .planning.checks import FOLDER_TEST
 from .verdicts import SEVERITY
 
 LARGEST_ARTIFACT = 512 * 2**20
 _VERSIONS = {"run-results": 6, "manifest": 12}
-_FOLDER_TEST = "test.shelflife.shelflife_folder_checks"
+_LAST_HOOK = ("operation.shelflife.", f"{FOLDER_TEST}_at_end")  # see `shelflife.let_retry_judge`
 _IDLE = "-- no folder checks to enforce"
 _MACRO_STACK = re.compile(r"> in macro|\n\(in ")
 _BUILD_OUTCOME = re.compile(r" folder_checks_(pass|warn|fail)\b")
@@ -58,7 +59,7 @@ def _fill_in_for_v2(results: dict[str, Any], path: Path) -> None:
         )
     compiled = path.parent / "compiled" / "shelflife"
     for result in listed:
-        if result["unique_id"] == _FOLDER_TEST and result["status"] not in {
+        if result["unique_id"] == FOLDER_TEST and result["status"] not in {
             "warn",
             "fail",
             "error",
@@ -80,7 +81,7 @@ def _tests(results: dict[str, Any], manifest: dict[str, Any]) -> FinishedTests:
         if status_at_end := _folders_at_end(result):
             statuses.append(status_at_end)
             if status_at_end != "pass":
-                name = _FOLDER_TEST.rpartition(".")[2]
+                name = FOLDER_TEST.rpartition(".")[2]
                 findings.append(events.finding([], name, at, status_at_end, reason="test_failed"))
         if not id_.startswith("test.") or (status == "pass" and id_ not in nodes):
             continue
@@ -103,12 +104,12 @@ def _tests(results: dict[str, Any], manifest: dict[str, Any]) -> FinishedTests:
 def _judged_folders(result: dict[str, Any]) -> bool:
     """Every project has the folder test, which passes idly where it has nothing to judge."""
     is_idle = result["status"] == "skipped" or _IDLE in (result.get("compiled_code") or "")
-    return result["unique_id"] == _FOLDER_TEST and not is_idle
+    return result["unique_id"] == FOLDER_TEST and not is_idle
 
 
 def _folders_at_end(result: dict[str, Any]) -> str | None:
     """How the hook that ends a `dbt build` judged the folder checks of the models it built."""
-    is_ours = result["unique_id"].startswith("operation.shelflife.")
+    is_ours = result["unique_id"].startswith(_LAST_HOOK)
     outcome = _BUILD_OUTCOME.search(result.get("compiled_code") or "")
     return outcome[1] if is_ours and outcome else None
 
