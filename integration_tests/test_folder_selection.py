@@ -159,3 +159,16 @@ def test_the_manuals_flag_keeps_an_empty_selection_from_passing(project):
     assert project.dbt("test", "--select", "bare", *options, check=False).code == (
         1 if engine.is_v2 else 2
     )
+
+
+@pytest.mark.core
+@pytest.mark.wider
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_project_may_switch_all_tests_on_or_off(new_project, enabled):
+    project = new_project()
+    project.configure({"data_tests": {"+enabled": enabled}})
+    project.model(
+        "mart", f"select '{RECENT}'::timestamp as t", config={"meta": {"shelflife": HOURLY}}
+    )
+    run = project.dbt("build", check=False)
+    assert (run.code, run.statuses["mart"]) == (0, "success"), run.output

@@ -155,8 +155,10 @@ def test_dbts_options(project, tmp_path, monkeypatch):
         ("source:raw.users source:raw.ordres", "The selector `source:raw.ordres` matches nothing."),
         (
             "source:raw.users freshness_status",
-            "The selector `freshness_status` selects no check."
-            " Declare one, or leave the selector out.",
+            (
+                "The selector `freshness_status` selects no check."
+                " Declare one, or leave the selector out."
+            ),
         ),
         ("", "A selector is blank. Leave it out to take every check."),
     ],

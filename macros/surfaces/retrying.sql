@@ -3,31 +3,35 @@
     `operation.`, and stops if nothing else is left. So where the last hook has checks to judge, its
     result is filed under a test, which a retry does run. That run then has a last hook too.
 
-    The test's file is empty, so that no other command selects it. dbt v2 needs none of this: when a
-    hook fails it marks every node as failed.
+    While dbt parses, that test is left with no SQL: dbt selects no empty node, but still retries one.
+    dbt v2 needs none of this: when a hook fails it marks every node as failed.
 #}
 {% macro let_retry_judge() %}
-    {% set manifest = shelflife.manifest() if execute and flags.WHICH in ("build", "test") else none %}
-    {% set test_id = shelflife.folder_test_id() ~ "_at_end" %}
+    {% set manifest, test_id = shelflife.manifest(), shelflife.folder_test_id() ~ "_at_end" %}
     {% if not manifest or test_id not in manifest.nodes %} {{ return("") }} {% endif %}
 
-    {% call shelflife.attempt("prepare its folder checks for `dbt retry`") %}
-        {% if shelflife.is_retry() %}
-            {% set test = manifest.nodes[test_id] %}
-            {% do shelflife.memory("replaced nodes").update({test_id: test}) %}
-            {% do manifest.nodes.update({test_id: test.from_dict(
-                dict(test.to_dict(), raw_code="{{ shelflife.retry_last_hook() }}")
-            )}) %}
-        {% endif %}
-        {% if shelflife.has_folder_checks() and (
-            shelflife.is_retry() or shelflife.checks_for_last_hook(dict.fromkeys(shelflife.to_be_built()))
-        ) %}
-            {% set hook = manifest.nodes["operation.shelflife.shelflife-on-run-end-1"] %}
-            {% do shelflife.memory("replaced nodes").update({hook.unique_id: hook}) %}
-            {% do manifest.nodes.update({hook.unique_id: hook.from_dict(dict(hook.to_dict(), unique_id=test_id))}) %}
-        {% endif %}
-    {% endcall %}
+    {% if not execute %} {% do shelflife.replace_node(test_id, {"raw_code": ""}) %}
+    {% elif flags.WHICH in ("build", "test") %}
+        {% call shelflife.attempt("prepare its folder checks for `dbt retry`") %}
+            {% if shelflife.is_retry() %}
+                {% do shelflife.replace_node(test_id, {"raw_code": "{{ shelflife.retry_last_hook() }}"}) %}
+            {% endif %}
+            {% if shelflife.has_folder_checks() and (
+                shelflife.is_retry() or shelflife.checks_for_last_hook(dict.fromkeys(shelflife.to_be_built()))
+            ) %}
+                {% do shelflife.replace_node("operation.shelflife.shelflife-on-run-end-1", {"unique_id": test_id}) %}
+            {% endif %}
+        {% endcall %}
+    {% endif %}
     {{ return("") }}
+{% endmacro %}
+
+
+{# Jinja cannot set a node's fields, so a changed copy takes its place in dbt v1's manifest. #}
+{% macro replace_node(id, changes) %}
+    {% set nodes = shelflife.manifest().nodes %}
+    {% do shelflife.memory("replaced nodes").update({id: nodes[id]}) %}
+    {% do nodes.update({id: nodes[id].from_dict(dict(nodes[id].to_dict(), **changes))}) %}
 {% endmacro %}
 
 
