@@ -30,6 +30,7 @@ select ts from {{ source('raw', 'events') }}
 {% if is_incremental() %} where ts > (select max(ts) from {{ this }}) {% endif %}
 """
 GATE = "select pg_advisory_xact_lock_shared({{ env_var('GATE', '0') }})"
+LEAVES_A_TRANSACTION_OPEN = "{% call statement('own') %} select 1 {% endcall %}"
 BUILD_LEDGER = ("dbt", "run", "--select", "ledger")
 BUILT = [("succeeded", "exit code 0")]
 
@@ -52,6 +53,7 @@ class Scene:
         project.model("summary", "select * from {{ ref('ledger') }}", fresh("summary", "30m"))
         visits = "select * from {{ source('raw', 'visits') }}"
         project.model("traffic", visits, fresh("traffic", "30m"))
+        project.configure({"on-run-start": LEAVES_A_TRANSACTION_OPEN})
         project.dbt("run")
 
     def start_afresh(self, name):

@@ -15,8 +15,6 @@ UNSEEN = (
     f"{BUSY}. This role cannot see that run's queries,"
     " so it is taken for dead only at 2026-03-11 18:00 UTC"
 )
-# A hook that does not compile ends dbt at once, and no end hook runs.
-DIES = "{{ exceptions.raise_compiler_error('killed') if execute and env_var('DIES', '') }}"
 
 
 @pytest.fixture(scope="module")
@@ -24,21 +22,26 @@ def project(new_project):
     project = new_project("snowflake")
     appends = {"materialized": "incremental"}
     project.model("mart", "select 1 as id", fresh("mart", "1h", clock="build"), config=appends)
-    project.configure({"on-run-start": DIES})
     project.dbt("run", "--select", "mart")
     assert project.sql("select * from shelflife__shop__dbt_runs") == []
     return project
 
 
 class DeadRun:
-    """A run that recorded its start and then died, whose queries are all a minute old."""
+    """A run that recorded its start and not its end, whose queries are all a minute old."""
 
     def __init__(self, project, standin, user, env=None):
         self.project, self.user = project, user.upper()
         self.history = standin.account.histories[project.warehouse.database.upper()]
         project.sql("delete from shelflife__shop__dbt_runs")
         project.set_target(user=user)
-        project.dbt("run", "--select", "mart", env={"DIES": "1"} | (env or {}), check=False)
+        conditions = standin.conditions(project.warehouse.database)
+        conditions.refused = r"delete from \S*dbt_runs"
+        died = project.dbt("run", "--select", "mart", env=env)
+        conditions.refused = None
+        assert "could not record that this run has ended" in died.output
+        rows = project.sql("select user_name from shelflife__shop__dbt_runs")
+        assert rows == [{"user_name": self.user}]
         project.set_target(user="standin")
         for query in self.history:
             query["END_TIME"] -= timedelta(minutes=1)
@@ -88,11 +91,11 @@ def test_a_refused_history_holds_a_rebuild_and_only_delays_a_job(project, standi
     conditions.refused = "query_history"
     assert run.busy_after(hours=5) == UNSEEN
 
+    project.sql("delete from mart")
     rebuild = project.run("dbt", "run", "--select", "mart", env={"SHELFLIFE_SELECT": "mart"})
     assert "another dbt run, started at 12:00 UTC, is building mart." in rebuild.output
-    before = len(project.sql("select * from mart"))
     job = project.dbt("run", "--select", "mart", "--vars", "{shelflife_rebuild_wait: 3s}")
     assert "cannot see whether that rebuild still runs, so this run goes on" in job.output
-    assert (before, len(project.sql("select * from mart"))) == (1, 2)
+    assert project.sql("select * from mart") == [{"id": 1}]
     assert run.busy_after(hours=6) is None
     conditions.refused = None

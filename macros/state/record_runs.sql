@@ -23,9 +23,9 @@
             "recorded_at": shelflife.utc_now(),
         } %}
         {% do values.update(login) %}
-        {% do adapter.execute(shelflife.with_time_limits(
+        {% do shelflife.write_and_commit(
             shelflife.insert_into("dbt_runs", values | list) ~ " select " ~ values.values() | join(", ")
-        )) %}
+        ) %}
         {% do shelflife.memory("started").update(assets) %}
     {% endfor %}
 {% endmacro %}
@@ -37,22 +37,22 @@
 
 {# Renew this run's own lease, and say what it is doing. #}
 {% macro record_state(state, reason=none) %}
-    {% do adapter.execute(shelflife.with_time_limits(
+    {% do shelflife.write_and_commit(
         "update " ~ shelflife.state_relation("dbt_runs")
         ~ " set state = '" ~ state ~ "', reason = " ~ (shelflife.literal(reason) if reason else "null")
         ~ ", seen_at = " ~ shelflife.now(for_storage=true)
         ~ " where invocation_id = " ~ shelflife.literal(invocation_id)
-    )) %}
+    ) %}
 {% endmacro %}
 
 
 {# End this run. Where no runner clears away the runs that were killed, they go after a week. #}
 {% macro record_end() %}
     {% call shelflife.attempt("record that this run has ended") %}
-        {% do adapter.execute(shelflife.with_time_limits(
+        {% do shelflife.write_and_commit(
             shelflife.forget_run(invocation_id)
             ~ " or seen_at < " ~ shelflife.add_seconds(shelflife.now(for_storage=true), -7 * 86400)
-        )) %}
+        ) %}
     {% endcall %}
     {% do shelflife.memory("started").clear() %}
 {% endmacro %}

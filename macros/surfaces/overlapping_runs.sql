@@ -60,14 +60,14 @@
     {% for look in range(lease["looks"]) %}
         {% set lives = shelflife.lives_of(rivals, now) %}
         {% for id, life in lives.items() if life != "dead" %}
-            {% do adapter.execute(shelflife.with_time_limits(shelflife.renew_run(id, now))) if life == "alive" %}
+            {% do shelflife.write_and_commit(shelflife.renew_run(id, now)) if life == "alive" %}
             {{ return(dict(rivals[id], life=life)) }}
         {% endfor %}
         {% if not lives %} {{ return(none) }} {% endif %}
         {% do adapter.execute(shelflife.sleep_statement(lease["pause"])) %}
     {% endfor %}
     {% for id in rivals %}
-        {% do adapter.execute(shelflife.with_time_limits(shelflife.forget_run(id))) %}
+        {% do shelflife.write_and_commit(shelflife.forget_run(id)) %}
     {% endfor %}
     {{ return(none) }}
 {% endmacro %}

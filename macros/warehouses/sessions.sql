@@ -36,6 +36,14 @@
 {% endmacro %}
 
 
+{# Run a write that other sessions must see at once, though an earlier hook left a transaction open. #}
+{% macro write_and_commit(statement) %}
+    {% do adapter.execute(adapter.dispatch("committed", "shelflife")(shelflife.with_time_limits(statement))) %}
+{% endmacro %}
+
+{% macro default__committed(statement) %} {{ return(statement) }} {% endmacro %}
+
+
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}
 {% macro sleep_statement(seconds) %}
     {{ return(adapter.dispatch("sleep_statement", "shelflife")(seconds)) }}

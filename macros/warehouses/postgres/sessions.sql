@@ -38,6 +38,9 @@
 {% endmacro %}
 
 
+{% macro postgres__committed(statement) %} {{ return(statement ~ "; commit") }} {% endmacro %}
+
+
 {% macro postgres__sleep_statement(seconds) %}
     {{ return("select pg_sleep(" ~ seconds ~ ")") }}
 {% endmacro %}
