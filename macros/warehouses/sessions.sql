@@ -24,11 +24,15 @@
 {% endmacro %}
 
 
-{# Whether dbt's comment on a statement names a model, seed or snapshot that is not among a run's `assets`. #}
+{#
+    Whether dbt's comment on a statement names a model, seed or snapshot that is not among a run's
+    `assets`, or a run-operation, such as the one that compiles the runner's plan.
+#}
 {% macro is_for_another_run(statement, assets) %}
     {% set id = "split_part(split_part(" ~ statement ~ ", '\"node_id\": \"', 2), '\"', 1)" %}
     (
-        split_part({{ id }}, '.', 1) in ('model', 'seed', 'snapshot')
+        {{ shelflife.contains(statement, shelflife.literal('"connection_name": "macro_')) }}
+        or split_part({{ id }}, '.', 1) in ('model', 'seed', 'snapshot')
         and split_part({{ id }}, '.', 2) != 'shelflife'
         and {{ shelflife.contains(statement, id ~ " || '\"'") }}
         and not {{ shelflife.contains(assets, id ~ " || '\"'") }}
