@@ -32,7 +32,8 @@ def renewing(
     def renew_until_the_end() -> None:
         while not has_ended.wait(RENEW_EVERY_SECONDS):
             try:
-                if not renew() and not has_ended.is_set():
+                # The claim is also gone if the run has just stored its outcome.
+                if not renew() and not has_ended.wait(RENEW_EVERY_SECONDS):
                     complain(f"Run {claim.cursor.run_key} lost its claim, and may run twice.")
                     return
             except Exception as failure:  # noqa: BLE001 - nobody else sees this thread's errors
