@@ -87,7 +87,7 @@ class World:
         self.looks.append((self.now, {name: self.measure(name) for name in measured}))
 
     def waiting_since(self, held):
-        """Since when the origin has had newer data, going by the looks at it. None if it has not."""
+        """Since when the origin has had newer data, going by the looks at it, or None."""
         unmoved_at, moved_at = held.time, None
         present = {held.origin: self.measure(held.origin)}
         for time, seen in [*self.looks, (self.now, present)]:
