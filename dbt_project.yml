@@ -1,5 +1,5 @@
 name: shelflife
-version: 0.2.0
+version: 0.3.0
 config-version: 2
 require-dbt-version: [">=1.10.23", "<3.0.0"]
 

@@ -1,4 +1,4 @@
-"""The upgrade: history that the last release wrote, with its own macros and runner, opened today.
+"""The upgrade: history that each release wrote, with its own macros and runner, opened today.
 
 At noon raw.orders has stalled, a dlt pipeline is dead, raw.stores is stale but silenced, and
 `yearly` has not been built for days. The channel has heard, and every trigger has run.
@@ -27,7 +27,7 @@ from shelflife.pipeline.warehouse.connection import Session
 from shelflife.shared.blanks import filled
 
 RELEASE = "75fa7d9"
-WROTE_FORMAT_2 = "85b7beb"
+WROTE_FORMAT = {2: "85b7beb", 3: "5c8c90d"}
 FORMAT_1 = [
     "ledger",
     "builds",
@@ -161,7 +161,7 @@ def old(kept):
     """The same, with the history put back as the release left it."""
     for table in FORMAT_1:
         kept.project.sql(f"create or replace table {state(table)} as select * from kept.{table}")
-    for table in ("holdings", "alarms", "groups", "runner_files"):
+    for table in ("holdings", "alarms", "groups", "runner_files", "sightings", "dbt_runs"):
         kept.project.sql(f"drop table if exists {state(table)}")
     kept.server.received.clear()
     return SimpleNamespace(**vars(kept), ticks=Ticks(kept.project))
@@ -268,19 +268,27 @@ def test_the_hook_migrates_first_and_old_builds_are_no_fresher_than_their_inputs
 
 
 @pytest.mark.wider
-def test_format_2_gets_every_column_and_keeps_every_row(new_project, dlt_file, tmp_path):
-    project = new_project()
+@pytest.mark.parametrize(
+    ("stored", "on"),
+    [(2, "duckdb"), (3, "duckdb"), pytest.param(3, "postgres", marks=pytest.mark.postgres)],
+)
+def test_a_later_format_gets_every_column_and_keeps_every_row(
+    new_project, dlt_file, tmp_path, stored, on
+):
+    project = new_project(on)
     copy_loads(dlt_file, project)
     with listening() as server:
         declare(project, server.address)
-        write_history(project, checked_out(WROTE_FORMAT_2, tmp_path))
-        assert ledger(project) == [(2, 2)]
+        write_history(project, checked_out(WROTE_FORMAT[stored], tmp_path))
+        assert ledger(project) == [(stored, 2)]
         tables = ["builds", "holdings", "observations", "incidents", "trigger_runs", "silences"]
+        tables += ["cursors"]
         rows = {table: project.sql(f"select * from {state(table)}") for table in tables}
         server.received.clear()
 
         ticks = Ticks(project)
         assert write_report(ticks.sensor, project.path / "report.html") == 1
+        assert by_asset(project.shelflife("status", "--format", "json").json()) == VERDICTS
         run = ticks.after()
         assert (run.code, run.events("freshness_error"), server.received) == (1, [], {})
     assert (ledger(project), lost(SimpleNamespace(project=project, rows=rows), *tables)) == (
@@ -291,6 +299,9 @@ def test_format_2_gets_every_column_and_keeps_every_row(new_project, dlt_file, t
         for table in compiled.plan.state.tables.values():
             insert = filled(table.insert, source=table.rows)  # it names each of today's columns
             assert history.write(compiled.plan.statement(insert, [])) == 0
+    views = project.dbt("run", "--select", "package:shelflife")
+    assert "Shelflife could not" not in views.output
+    assert by_asset(project.sql("select * from freshness_status")) == VERDICTS
     assert "Shelflife could not" not in project.dbt("run").output
 
 

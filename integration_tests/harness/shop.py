@@ -21,10 +21,32 @@ def select_from(parent, *others, breaks=""):
     return f"{edges}select ts from {relation(parent)}" + (fault if breaks else "")
 
 
-class Shop:
+class Days:
+    """Any project, on a clock that the test moves."""
+
     def __init__(self, project):
         self.project, self.now = project, datetime.fromisoformat(NOW)
         project.set_vars(shelflife_now=MOVING_CLOCK)
+
+    def wait(self, *, loading=("orders", "visits"), **time):
+        """Each table of `loading` then gets a row of the new time."""
+        self.now += timedelta(**time)
+        self.project.env["NOW"] = str(self.now)
+        self.project.write("now.txt", str(self.now))
+        for table in loading:
+            self.project.insert(f"raw.{table}", [self.now])
+
+    def built(self):
+        """The models that dbt has built at the present time, by its own record."""
+        rows = self.project.sql(
+            f"select asset_id from shelflife__shop__builds where built_at = '{self.now}'"
+        )
+        return sorted(row["asset_id"].rpartition(".")[2] for row in rows)
+
+
+class Shop(Days):
+    def __init__(self, project):
+        super().__init__(project)
         for table in ("orders", "countries", "visits"):
             project.table(f"raw.{table}", "ts timestamp", [NOW])
         project.source(
@@ -42,22 +64,8 @@ class Shop:
         project.model("report", select_from("fct_orders"), fresh("report", "4h"))
         project.model("traffic", select_from("raw.visits"), fresh("traffic", "6h"))
 
-    def wait(self, *, loading=("orders", "visits"), **time):
-        self.now += timedelta(**time)
-        self.project.env["NOW"] = str(self.now)
-        self.project.write("now.txt", str(self.now))
-        for table in loading:
-            self.project.insert(f"raw.{table}", [self.now])
-
     def start_afresh(self):
         """A day on, with every source just loaded and every model just built."""
         self.project.env.pop("BROKEN", None)
         self.wait(days=1, loading=("orders", "visits", "countries"))
         self.project.dbt("run")
-
-    def built(self):
-        """The models that dbt has built at the present time, by its own record."""
-        rows = self.project.sql(
-            f"select asset_id from shelflife__shop__builds where built_at = '{self.now}'"
-        )
-        return sorted(row["asset_id"].rpartition(".")[2] for row in rows)

@@ -12,9 +12,9 @@ from math import inf
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .bars import find_bars
 from .facts import UNKNOWN, Deadline, Deadlines, Facts, Node, Promise
 from .lags import Lag, Lags
-from .paces import find_bars
 
 _INHERITED = ("lineage", "rows")  # the clocks that an ancestor's build can move
 _UNDATED = Deadline()

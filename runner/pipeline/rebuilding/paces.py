@@ -1,4 +1,4 @@
-"""The models that are built by the clock, and those that must not be built now.
+"""The models that are built by the clock.
 
 A limit says how old data may be. It does not say how often a snapshot must look, or how soon a
 model that loads only recent rows would miss some. So these keep a pace of their own.
@@ -6,53 +6,16 @@ model that loads only recent rows would miss some. So these keep a pace of their
 
 from collections.abc import Iterator
 from math import inf
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...shared.durations import in_words
-from ..planning.plan import Plan
+from .bars import find_bars, next_build
 from .batches import LONGEST_BATCH
 from .facts import UNKNOWN, Facts, Node, Promise
 from .lags import Lags
 
 HOURLY = 3600.0
-_MOST_EARLY = 300.0  # a tick that comes a little before the pace stands for the one after it
-
-ONLY_APPENDS = (
-    "it only appends, and does not read its own table, so an extra run would double rows."
-    " Give it `rebuild_every` in its meta.shelflife"
-)
-
-
-class Bar(NamedTuple):
-    """Why a table is not to be built, whatever a limit needs."""
-
-    until: float
-    why: str
-
-
-def find_bars(facts: Facts) -> dict[str, Bar]:
-    """By id. A table that is not there has no row to double."""
-    bars = {}
-    for node in (node for node in facts.special_tables if not node.is_missing):
-        loading = node.loading
-        if isinstance(loading.every, int) and (at := _next(node, loading.every, facts)) > facts.now:
-            bars[node.id] = Bar(at, f"it is built every {in_words(loading.every)}")
-        elif loading.kind == "append" and loading.every is None:
-            bars[node.id] = Bar(inf, ONLY_APPENDS)
-        elif loading.batches and node.batches_from is None:
-            why = "no build of it is recorded, and its event_time cannot be read. Build it with dbt"
-            bars[node.id] = Bar(inf, why)
-    return bars
-
-
-def only_appending(plan: Plan) -> Iterator[str]:
-    """The names of the models that are barred for that, though a source feeds them."""
-    for id_, loading in plan.rebuilds.loadings.items() if plan.rebuilds else ():
-        if loading.kind == "append" and loading.every is None:
-            kinds = {plan.assets[other].kind for other in plan.ancestors([id_])}
-            yield from [plan.assets[id_].placed_name] if "source" in kinds else []
 
 
 def never_rebuilt(facts: Facts) -> Iterator[tuple[str, str]]:
@@ -77,7 +40,7 @@ def find_paces(facts: Facts, lags: Lags) -> Iterator[Promise]:
             yield _promise(node, "a gap in its batches", HOURLY, node.gaps[0][0])
         elif every := _pace(node, lags, must_keep_up=node.id in feeding or not facts.sets_batches):
             name = f"its pace of {in_words(every)}"
-            pace = _promise(node, name, every, _next(node, every, facts))
+            pace = _promise(node, name, every, next_build(node, every, facts))
             may_be_early = node.loading.kind == "snapshot" and node.loading.every is None
             yield replace(pace, opens_at=pace.deadline - every / 3) if may_be_early else pace
 
@@ -96,11 +59,6 @@ def _pace(node: Node, lags: Lags, *, must_keep_up: bool) -> float | None:
     if loading.batches and must_keep_up:
         return max(loading.batches.lookback, 1) * LONGEST_BATCH[loading.batches.size]
     return HOURLY if loading.kind == "window" else None
-
-
-def _next(node: Node, every: float, facts: Facts) -> float:
-    last = UNKNOWN if node.is_missing else node.started_at
-    return last + every - min(facts.tick_seconds / 2, every / 12, _MOST_EARLY)
 
 
 def _promise(node: Node, name: str, every: float, due: float) -> Promise:

@@ -6,10 +6,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .bars import find_bars
 from .facts import Facts, Node
 from .lags import Lags
 from .needs import Need
-from .paces import find_bars
 
 Why = Literal["needed", "behind", "missing", "failed_a_test", "dropped", "read", "compared"]
 

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 
 from ...shared.durations import back_off
 from ...shared.grouping import grouped
+from .bars import Bar, find_bars
 from .busy import held_back
 from .facts import Facts, Node, Promise
 from .lags import Lags
 from .needs import Need, find_needs
-from .paces import Bar, find_bars, find_paces
+from .paces import find_paces
 from .selection import Selection, select
 
 _SLOWER = 1.5  # a run is given this many times what its slowest builds have taken
