@@ -276,6 +276,8 @@ def test_a_later_format_gets_every_column_and_keeps_every_row(
     new_project, dlt_file, tmp_path, stored, on
 ):
     project = new_project(on)
+    # These formats recorded that `totals` was built before its source recovered.
+    verdicts = VERDICTS | {"totals": ("fail", "stale_input", 3 * DAY, "rebuild")}
     copy_loads(dlt_file, project)
     with listening() as server:
         declare(project, server.address)
@@ -288,7 +290,7 @@ def test_a_later_format_gets_every_column_and_keeps_every_row(
 
         ticks = Ticks(project)
         assert write_report(ticks.sensor, project.path / "report.html") == 1
-        assert by_asset(project.shelflife("status", "--format", "json").json()) == VERDICTS
+        assert by_asset(project.shelflife("status", "--format", "json").json()) == verdicts
         run = ticks.after()
         assert (run.code, run.events("freshness_error"), server.received) == (1, [], {})
     assert (ledger(project), lost(SimpleNamespace(project=project, rows=rows), *tables)) == (
@@ -301,7 +303,7 @@ def test_a_later_format_gets_every_column_and_keeps_every_row(
             assert history.write(compiled.plan.statement(insert, [])) == 0
     views = project.dbt("run", "--select", "package:shelflife")
     assert "Shelflife could not" not in views.output
-    assert by_asset(project.sql("select * from freshness_status")) == VERDICTS
+    assert by_asset(project.sql("select * from freshness_status")) == verdicts
     assert "Shelflife could not" not in project.dbt("run").output
 
 

@@ -183,7 +183,8 @@ def test_a_model_that_only_appends_is_built_only_at_a_pace_of_its_own(new_projec
 
     days.wait(minutes=1, loading=ORDERS)
     dry = rebuild(project, "--dry-run", "--behind")
-    assert (dry.stdout, dry.stderr.splitlines()[-1]) == ("", f"Never rebuilt: log: {why}.")
+    assert dry.stdout.split() == ["report"]
+    assert dry.stderr.splitlines()[-1] == f"Never rebuilt: log: {why}."
     assert f"log is never rebuilt: {why}." in " ".join(project.shelflife("validate").output.split())
     assert "log" not in runner.tick(hours=3, loading=ORDERS)
     assert ("held", f"report waits for log: {why}") in runner.said

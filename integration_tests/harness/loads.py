@@ -107,9 +107,10 @@ def copy_loads(path, project):
     if project.warehouse.name == "duckdb":
         shutil.copy(path, project.warehouse.path)
         return
+    renamed = SNOWFLAKE_TYPES if project.warehouse.name == "snowflake" else {}
     with duckdb.connect(path, read_only=True) as connection:
         for _, schema, table, names, types, _ in connection.execute("show all tables").fetchall():
-            kinds = [SNOWFLAKE_TYPES.get(kind, kind) for kind in types]
+            kinds = [renamed.get(kind, kind) for kind in types]
             columns = ", ".join(map(" ".join, zip(names, kinds, strict=True)))
             rows = connection.execute(f"from {schema}.{table}").fetchall()
             project.table(f"{schema}.{table}", columns, rows)

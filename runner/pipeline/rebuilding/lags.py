@@ -5,7 +5,6 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from .bars import find_bars
 from .facts import UNKNOWN, Deadlines, Facts, Hold, Node
 
 
@@ -66,7 +65,7 @@ class Lags:
         return self._find_behind(is_wary=True)
 
     def _find_behind(self, *, is_wary: bool) -> frozenset[str]:
-        behind, changed_at, bars = set[str](), dict[str, float](), find_bars(self._facts)
+        behind, changed_at = set[str](), dict[str, float]()
         for node in self._facts.nodes.values():
             inputs_at = max((changed_at[parent] for parent in node.parents), default=UNKNOWN)
             read_since = self._feeds[node.id].read_since if is_wary else UNKNOWN
@@ -79,9 +78,9 @@ class Lags:
                 )
             ):
                 behind.add(node.id)
-            will_change = node.id in behind and node.id not in bars
-            built_at = inf if will_change else node.built_at
-            changed_at[node.id] = built_at if node.is_stored else inputs_at
+                changed_at[node.id] = inf if node.is_stored else inputs_at
+            else:
+                changed_at[node.id] = node.built_at if node.is_stored else inputs_at
         return frozenset(behind)
 
     def _of_hold(self, hold: Hold, table: Node) -> Iterator[Lag]:
