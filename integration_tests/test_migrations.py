@@ -301,9 +301,11 @@ def test_a_later_format_gets_every_column_and_keeps_every_row(
         for table in compiled.plan.state.tables.values():
             insert = filled(table.insert, source=table.rows)  # it names each of today's columns
             assert history.write(compiled.plan.statement(insert, [])) == 0
-    views = project.dbt("run", "--select", "package:shelflife")
-    assert "Shelflife could not" not in views.output
-    assert by_asset(project.sql("select * from freshness_status")) == verdicts
+    project.sql("create view for_bi as select * from freshness_status")
+    for selector, view in [("yearly", "for_bi"), ("package:shelflife", "freshness_status")]:
+        assert "Shelflife could not" not in project.dbt("run", "--select", selector).output
+        verdicts["yearly"] = ("pass", None, 0, None)
+        assert by_asset(project.sql(f"select * from {view}")) == verdicts
     assert "Shelflife could not" not in project.dbt("run").output
 
 

@@ -19,7 +19,7 @@
 
 
 {% macro write_view(name, select) %}
-    {% do shelflife.alter("create or replace view " ~ shelflife.state_relation(name) ~ " as\n" ~ select) %}
+    {% do shelflife.alter(shelflife.replace_view(shelflife.state_relation(name), select)) %}
 {% endmacro %}
 
 

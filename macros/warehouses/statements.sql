@@ -14,6 +14,16 @@
 {% endmacro %}
 
 
+{# A statement that makes one of our views, or replaces it and leaves whatever reads it in place. #}
+{% macro replace_view(relation, select) %}
+    {{ return(adapter.dispatch("replace_view", "shelflife")(relation, select)) }}
+{% endmacro %}
+
+{% macro default__replace_view(relation, select) %}
+    {{ return("create or replace view " ~ relation ~ " as\n" ~ select) }}
+{% endmacro %}
+
+
 {# A statement that waits only briefly for a table that is locked. #}
 {% macro with_time_limits(statement) %}
     {{ return(adapter.dispatch("with_time_limits", "shelflife")(statement)) }}
