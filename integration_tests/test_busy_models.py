@@ -4,6 +4,7 @@ import pytest
 
 from shelflife.pipeline.rebuilding.busy import held_back
 from shelflife.pipeline.rebuilding.facts import Facts, Node
+from shelflife.pipeline.rebuilding.lags import Lags
 from shelflife.pipeline.rebuilding.selection import select
 
 PARENTS = {
@@ -33,5 +34,5 @@ def test_what_reads_it_waits_and_so_does_what_would_drop_a_waiting_view(busy, dr
         for name, parents in PARENTS.items()
     }
     facts = Facts(0, nodes, [], busy={busy: "another dbt run is building it"})
-    selection = select(facts, {}, behind=frozenset({"visits", "stores", "report"}))
+    selection = select(facts, Lags(facts), {}, behind=frozenset({"visits", "stores", "report"}))
     assert held_back(facts, selection) == dict.fromkeys(waiting, nodes[busy])

@@ -45,7 +45,8 @@ def shop(new_project):
     }
     project.write("models/board.yml", {"exposures": [board]})
     by_tag = {"name": "money", "definition": {"method": "tag", "value": "finance"}}
-    project.write("selectors.yml", {"selectors": [by_tag]})
+    by_name = {"name": "alone", "definition": {"method": "fqn", "value": "bare"}}
+    project.write("selectors.yml", {"selectors": [by_tag, by_name]})
     load(project, OLD)
     project.dbt("run", "--select", "package:shop")
     return project
@@ -116,7 +117,7 @@ def test_a_retry_is_red_until_the_data_is_fresh(project):
     ("command", "stale"),
     [
         ("test --select mart", ["mart"]),
-        ("build --selector money", ["mart"]),
+        ("build --selector alone", ["bare"]),
         ("build --select report exposure:board", ["board", "report"]),
         ("build --select source:raw.orders", ["orders"]),
         ("build", ["bare", "board", "dated", "live", "mart", "orders", "report"]),

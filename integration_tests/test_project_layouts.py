@@ -135,7 +135,7 @@ def test_verdict(verdicts, check):
 
 
 def test_a_backfill_is_no_build(project, verdicts):  # noqa: ARG001
-    builds = "select count(*) as n from shelflife__shop__builds where asset_id like '%batches'"
+    builds = "select count(built_at) n from shelflife__shop__builds where asset_id like '%batches'"
     window = ["--event-time-start", "2026-03-09", "--event-time-end", "2026-03-10"]
     project.dbt("run", "--select", "batches", *window)
     assert project.sql(builds) == [{"n": 1}]
