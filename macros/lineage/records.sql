@@ -41,7 +41,8 @@
         {% for row in shelflife.query(select) %}
             {% set by_digest = found.setdefault(row[0], (row[1], row[2], {}))[2] %}
             {% set holds = by_digest.setdefault(row[3], []) %}
-            {% do holds.append(dict(zip(columns, row[4:]))) if row[4] not in (none, "none") %}
+            {% set hold = dict(zip(columns, row[4:])) %}
+            {% do holds.append(hold) if hold["kind"] not in (none, "none") %}
         {% endfor %}
     {% endfor %}
 
