@@ -8,7 +8,15 @@ import click
 import pytest
 
 from integration_tests.harness import NOW, fresh
-from integration_tests.harness.lineage import MOVING_CLOCK, ago, on_ts, reading, run_at, stale
+from integration_tests.harness.lineage import (
+    MOVING_CLOCK,
+    ago,
+    exposure,
+    on_ts,
+    reading,
+    run_at,
+    stale,
+)
 from integration_tests.harness.listener import listening
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, passes, plain, warns
@@ -22,9 +30,13 @@ pytestmark = pytest.mark.core
 LABEL = 'Ann\'s "KPIs" $$ 100%'
 OWNED = {"owner": "Cy"}
 FOLDER_TEST = "shelflife_folder_checks"
+UNMEASURED = (
+    "Nothing measures raw.unchecked, so its data may be of any age;"
+    " check that input, or give it shelflife: false in its meta."
+)
 OWN_CHECKS = {
     "kpis": stale(3 * DAY, "mend_source", "raw.stalled", owner="Ann", clock="lineage"),
-    "today": passes(HOUR, message="Last updated 1h ago."),
+    "today": warns("unmeasured_inputs", HOUR),
     "tight": stale(10 * HOUR, "rebuild"),
     "tolerant": passes(3 * DAY, root_causes="raw.stalled"),
     "blind": warns("unmeasured_inputs", 0),
@@ -34,7 +46,7 @@ OWN_CHECKS = {
 }
 STATUSES = {
     "kpis": ("fail", "Its data from raw.stalled is 3d old, over the limit of 4h.", "raw.stalled"),
-    "today": ("pass", "Last updated 1h ago. 1 input has no check.", None),
+    "today": ("warn", UNMEASURED, None),
     "healthy": ("pass", "Every input passes. The oldest data, in mart, is 10h old.", None),
     "broken": (
         "fail",
@@ -55,19 +67,6 @@ STATUSES = {
         "copy",
     ),
 }
-
-
-def exposure(name, *parents, limit=None, **more):
-    calls = [
-        "source('{}', '{}')".format(*p.split(".")) if "." in p else f"ref('{p}')" for p in parents
-    ]
-    limit = {"max_staleness": limit} if isinstance(limit, str) else limit
-    config = {"config": {"meta": {"shelflife": limit}}} if limit else {}
-    return (
-        {"name": name, "type": "dashboard", "owner": {"name": "Bo"}, "depends_on": calls}
-        | config
-        | more
-    )
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +165,7 @@ def test_an_age_that_nothing_measures_is_unknown_or_a_lower_bound(view):
     assert [(view[n]["staleness_seconds"], view[n]["may_be_older"]) for n in names] == [
         (10 * HOUR, False),
         (None, True),
-        (HOUR, True),
+        (None, True),
         (None, False),
         (None, True),
     ]
@@ -182,7 +181,7 @@ def test_the_report_says_so_and_names_the_owner_of_a_warning(project, tmp_path):
         )
     }
     assert [rows[f"dashboard-shop.{name}"] for name in ("today", "guessed")] == [
-        "Up to date today Bo At least 1h old No check on 1 of its inputs",
+        f"Warning today Bo Age unknown {UNMEASURED}",
         "Warning guessed Bo Age unknown guess Unmeasured inputs · Owned by Cy",
     ]
     assert rows["check-guess"].startswith("Warning guess guess · Cy Age unknown limit 26h")
@@ -344,7 +343,7 @@ def test_dbt_judges_it_and_a_build_does_so_after_the_models(project):
     )
     project.model("absent", reading("raw.stalled"))
     run = project.dbt("test", "--select", FOLDER_TEST, check=False)
-    assert (run.statuses[FOLDER_TEST], run.results[FOLDER_TEST]["failures"]) == ("fail", 2)
+    assert (run.statuses[FOLDER_TEST], run.results[FOLDER_TEST]["failures"]) == ("fail", 3)
 
     run = project.dbt("build", "--select", "live", "exposure:tight", "exposure:new", check=False)
     assert run.code == 1

@@ -10,6 +10,7 @@ from integration_tests.harness.lineage import (
     BREAKS,
     MOVING_CLOCK,
     ago,
+    assert_built_verdicts,
     assert_view,
     on_ts,
     reading,
@@ -274,12 +275,7 @@ class TestALife:
     def test_the_build_that_makes_a_model_gives_its_verdict(self, project):
         built = [*NEW, "growing", "history", "package:shelflife"]
         run = run_at(project, NOW, "build", "--select", *built, "--store-failures", *WARN_ONLY)
-        for name in VERDICTS.keys() & built:
-            rows = project.sql(f"select * from analytics_dbt_test__audit.{name}")
-            found = [(row["status"], row["reason"], row["staleness_seconds"]) for row in rows]
-            expected = tuple(VERDICTS[name].values())[:3]
-            assert (name, found) == (name, [expected] * (expected[0] != "pass"))
-        assert "Shelflife could not" not in run.output
+        assert_built_verdicts(project, run, {n: VERDICTS[n] for n in VERDICTS.keys() & built})
         project.sql("create or replace view raw.raises as select * from raw.empty")
 
     def test_dbt_test_the_view_and_the_runner_agree(self, project):
@@ -350,7 +346,7 @@ class TestALife:
             "last_years": VERDICTS["last_years"],
         }
         before_any_run = by_check(project.shelflife("status", "--format", "json").json())
-        project.dbt("run", "--select", "spine")
+        project.dbt("run", "--select", "freshness_status")
         view = by_check(project.sql("select * from freshness_status"))
         assert view == before_any_run
         for name, columns in expected.items():

@@ -4,7 +4,9 @@ from datetime import datetime, timedelta
 
 from integration_tests.harness.checks import fresh
 from integration_tests.harness.project import NOW
+from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import by_check, fails
+from shelflife.pipeline.exposures import exposure_statuses
 
 BREAKS = "\n{{ 'from no_such_table' if execute and env_var('BROKEN', '') }}"
 MOVING_CLOCK = (
@@ -21,6 +23,15 @@ def relation(name):
 def reading(*parents):
     """SQL that depends on these models and sources, and reads none of them."""
     return "".join(f"-- {relation(parent)}\n" for parent in parents) + "select 1 as id"
+
+
+def exposure(name, *parents, limit=None, **more):
+    """A dashboard's entry in YAML. `limit` is a duration, or all of its `meta.shelflife`."""
+    calls = [relation(parent).strip("{ }") for parent in parents]
+    limit = {"max_staleness": limit} if isinstance(limit, str) else limit
+    config = {"config": {"meta": {"shelflife": limit}}} if limit else {}
+    entry = {"name": name, "type": "dashboard", "owner": {"name": "Bo"}, "depends_on": calls}
+    return entry | config | more
 
 
 def ago(**time):
@@ -45,3 +56,30 @@ def assert_view(project, **expected):
     rows = by_check(project.sql("select * from freshness_status"))
     found = {name: {c: rows[name][None][c] for c in columns} for name, columns in expected.items()}
     assert found == expected
+
+
+def assert_built_verdicts(project, run, expected):
+    """Holds the tests of a `dbt build --store-failures` to these verdicts, by check."""
+    assert "Shelflife could not" not in run.output
+    found = {}
+    for name in expected:
+        columns = "status, reason, staleness_seconds"
+        rows = project.sql(f"select {columns} from analytics_dbt_test__audit.{name}")
+        found[name] = [tuple(row.values()) for row in rows]
+    assert found == {
+        name: [tuple(verdict.values())[:3]] * (verdict["status"] != "pass")
+        for name, verdict in expected.items()
+    }
+
+
+def dashboards(project, *columns):
+    """These columns of each exposure's status, by name. The view and the runner must agree."""
+    rows = project.sql("select * from freshness_exposure_status")
+    view = {row["exposure_name"]: tuple(row[column] for column in columns) for row in rows}
+    with Ticks(project).sensor.measure(read_only=True) as measurement:
+        statuses = exposure_statuses(measurement)
+    assert view == {
+        status.exposure.exposure_name: tuple(getattr(status, column) for column in columns)
+        for status in statuses
+    }
+    return view

@@ -92,6 +92,13 @@ class Verdicts:
         """`expected` is some columns of the check's one row, as `passes` and its kin give them."""
         self.assert_groups(check_id, {None: expected}, has_test=has_test)
 
+    def assert_checks(self, expected):
+        """The same for many checks, by id, so that a failure shows all that differ."""
+        found = {id_: {c: self.view[id_][None][c] for c in e} for id_, e in expected.items()}
+        assert found == expected
+        for check_id, columns in expected.items():
+            self.assert_check(check_id, columns)
+
     def assert_groups(self, check_id, expected, *, has_test=True):
         """`expected` is {group_key: columns}. An adopted check has no test of its own."""
         rows = self.view[check_id]

@@ -1,6 +1,7 @@
 {#
     The project as dbt parsed it: the nodes that data flows through, Shelflife's tests by the node
-    that they test, the nodes that the user's tests compare (`tested_together`), and a digest that changes whenever a check or an edge could have.
+    that they test, the nodes that the user's tests compare (`tested_together`), the `foreign` models
+    of other projects, and a digest that changes whenever a check or an edge could have.
 
     dbt serialises a node on each access, so this is the one scan of `graph`. It makes no check,
     which lets a run of one model pay for that model's checks alone.
@@ -10,7 +11,7 @@
     {% if outline %} {{ return(outline) }} {% endif %}
 
     {% set nodes, tests, test_names, names, manifest = {}, {}, {}, {}, shelflife.manifest() %}
-    {% set together = [] %}
+    {% set together, foreign = [], {} %}
     {% set facts = [shelflife.format_version(), shelflife.stored_settings(), shelflife.folder_declarations()] %}
     {% for some in (graph.sources, graph.nodes, graph.get("functions", {})) %}
         {% for id in some | sort(case_sensitive=true) %}
@@ -35,6 +36,7 @@
             {% elif kind in ("model", "sourc", "seed.", "snaps", "funct") and id[:16] != "model.shelflife." %}
                 {% set node = shelflife.with_location(some[id]) if kind == "sourc" and not manifest else some[id] %}
                 {% do nodes.update({id: node}) %}
+                {% do foreign.update({} if node["original_file_path"] else {id: true}) %}
                 {% do names.update({} if kind == "sourc" else {node["name"]: true}) %}
                 {% do facts.append((
                     id,
@@ -71,6 +73,7 @@
         tests=tests,
         test_names=test_names,
         tested_together=together,
+        foreign=foreign,
         freshness=passed_over.freshness,
         digest=local_md5(facts | string),
     ) %}

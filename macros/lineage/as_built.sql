@@ -97,7 +97,7 @@
 {% endmacro %}
 
 
-{# Of several sources on one table, one with a check stands for it. #}
+{# Of several nodes on one table the first stands for it, and sources come first, unless a later one has a check. #}
 {% macro ids_by_key() %}
     {% set ids = shelflife.memory("ids by key") %}
     {% for id, node in ([] if ids else shelflife.outline().nodes.items()) %}
@@ -118,13 +118,13 @@
 {% endmacro %}
 
 
-{# Whether a model's last build is known to have had another form than this. #}
-{% macro stands_otherwise(node, form) %}
+{# Whether a model that has just been built is known to have had another form than this before. #}
+{% macro stood_otherwise(node, form) %}
     {% set recorded = shelflife.recorded_forms().get(shelflife.locate(node["relation_name"])["key"], {}) %}
-    {{ return(
-        (recorded.get("kind") or form["kind"]) != form["kind"]
-        or recorded.get("reads") and fromjson(recorded["reads"]) | sort != form["reads"] | sort
-    ) }}
+    {% if not recorded.get("kind") %}
+        {{ return(node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory("existing models")) }}
+    {% endif %}
+    {{ return(recorded["kind"] != form["kind"] or recorded["reads"] and fromjson(recorded["reads"]) | sort != form["reads"] | sort) }}
 {% endmacro %}
 
 
@@ -134,9 +134,6 @@
         "update " ~ shelflife.state_relation("ledger") ~ " set reformed_by = '" ~ invocation_id ~ "',"
         ~ " views_digest = case when views_digest is not null then '' end"
     ) %}
-    {% for name in ("steps", "places", "lineage parts") %}
-        {% do shelflife.memory(name).clear() %}
-    {% endfor %}
 {% endmacro %}
 
 

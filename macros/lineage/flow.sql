@@ -39,16 +39,18 @@
 {# Carry holds down a lineage. Returns those in each step. #}
 {% macro flow(lineage, building, tables, readings) %}
     {% set steps, records, marks = shelflife.steps(), shelflife.memory("records"), shelflife.memory("marks") %}
-    {% set nodes, offers, inside = shelflife.outline().nodes, {}, {} %}
+    {% set offers, inside = {}, {} %}
     {% for id, parents in lineage.items() %}
         {% set step, arriving, offer = steps[id], [], [] %}
         {% for parent in parents %} {% do arriving.extend(offers[parent]) %} {% endfor %}
+        {% if step["unmeasured"] %}
+            {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step))) %}
+        {% endif %}
 
         {% if step["kind"] == "table" %}
             {% if id in tables %}
             {% elif id in building %}
-                {% set build, names = dict(building[id]), shelflife.named_tables(nodes[id]) %}
-                {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, names)) if names else []) %}
+                {% set build = dict(building[id]) %}
                 {% do build.update(holds=shelflife.as_read(shelflife.decisive(arriving), build["started_at"])) %}
                 {% do shelflife.note_progress(step, build, marks[id]) if marks.get(id) %}
                 {% do tables.update({id: build}) %}
@@ -60,9 +62,6 @@
         {% elif step["kind"] not in ("source", "seed") %}
             {% set refresh = step["kind"] == "dynamic_table" and shelflife.refresh_of(step) %}
             {% do arriving.extend([shelflife.new_hold(refresh.origin, readings[refresh.check.check_id])] if refresh else []) %}
-            {% if step["unmeasured"] %}
-                {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, step["unmeasured"]))) %}
-            {% endif %}
             {% do inside.update({id: shelflife.decisive(arriving)}) %}
             {% do offer.extend(shelflife.passed_on(step, inside[id])) %}
         {% endif %}
@@ -91,13 +90,7 @@
 
     {% set holds, bounds = shelflife.under_present_limits(record["holds"]), [] %}
     {% set node, form = shelflife.outline().nodes[step["asset_id"]], shelflife.recorded_forms().get(step["relation_key"], {}) %}
-    {% set reads = fromjson(form["reads"]) if form.get("reads") else none %}
-    {% if not record["holds"] %}
-        {% set names = shelflife.named_tables(node) if reads is none else shelflife.names_among(reads, node) %}
-        {% do bounds.extend(shelflife.unmeasured_holds(shelflife.named_origins(step, names))) %}
-    {% endif %}
-
-    {% set is_rewired = record["holds"] and reads is not none and shelflife.nodes_read(node) | reject("in", reads) | list %}
+    {% set is_rewired = record["holds"] and form.get("reads") and shelflife.nodes_read(node) | reject("in", fromjson(form["reads"])) | list %}
     {% set read = holds | map(attribute="origin") | list %}
     {# That an input has moved on, or cannot be read today, says nothing of a build that read it. #}
     {% for hold in ([] if is_rewired else arriving) if not (

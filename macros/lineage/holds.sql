@@ -152,7 +152,7 @@
         {{ return([] if shelflife.opts_out(node) else [{}]) }}
     {% endif %}
 
-    {% set input = shelflife.memory("steps")[hold["input_id"]] %}
+    {% set input = shelflife.step(shelflife.with_sources_for_foreign([hold["input_id"]])[0]) %}
     {% set refresh = input["kind"] == "dynamic_table" and shelflife.refresh_of(input) %}
     {% set origins = input["origins"] + ([refresh.origin] if refresh else []) %}
     {{ return(origins | selectattr("origin", "eq", hold["origin"]) | list or origins) }}

@@ -7,47 +7,68 @@
         {{ return([]) }}
     {% endif %}
 
-    {% set known, tables = shelflife.memory("named tables"), [] %}
+    {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
+    {% if id in known %} {{ return(known[id]) }} {% endif %}
+
     {% for name in shelflife.names_after_from(node["raw_code"]) %}
-        {% if name == "JINJA" %}
-            {% do tables.extend([] if node["depends_on"]["nodes"] else ["a table that its Jinja names"]) %}
-            {% elif "JINJA" in name %} {% do tables.extend([name.replace("JINJA", "*")] if "." in name else []) %}
-        {% elif name.endswith("(") %}
-            {% do tables.extend(["a file"] if name.startswith("read_") else []) %}
-        {% else %}
-            {% do known.update({} if name in known else {name: not shelflife.query_error("select 1 as bound from " ~ name)}) %}
-            {% do tables.extend([name] if known[name] else []) %}
-        {% endif %}
+        {% do tables.append(
+            ("a table that its Jinja names" if not node["depends_on"]["nodes"] else none) if name == "__jinja__"
+            else (name.replace("__jinja__", "*") if "." in name else none) if "__jinja__" in name
+            else ("a file" if name.lower().startswith("read_") else none) if name.endswith("(")
+            else name if shelflife.is_selectable(name)
+            else none
+        ) %}
     {% endfor %}
-    {{ return(tables | unique | list) }}
+    {% do known.update({id: tables | select | unique | list}) %}
+    {{ return(known[id]) }}
 {% endmacro %}
 
 
-{# What follows each `from` and `join`, but for refs and CTEs. JINJA stands for any other Jinja, and a call ends in `(`. #}
-{% macro names_after_from(code) %}
-    {% set re, stages = modules.re, [code] %}
-    {% for pattern, replacement in (
-        ("(?s)[{]#.*?#[}]|[{]%.*?%[}]", " "),
-        ("[{][{][^}]*\\b(?:(?:ref|source)\\s*[(]|this\\b(?![.](?:schema|database)))[^}]*[}][}]", "REF"),
-        ("(?s)[{][{].*?[}][}]", "JINJA"),
-        ("(?i)\\b(?:from|join)\\s+'[^'\\n]*[.](?:csv|parquet|json)[^'\\n]*'", " from read_file("),
-        ("(?s)'[^']*'|/[*].*?[*]/|--[^\\n]*", " "),
-        ("(?i)\\b(?:(?:extract|trim|substring|overlay)\\s*[(][^()]*?|distinct\\s+)\\bfrom\\b", " "),
-    ) %}
-        {% do stages.append(re.sub(pattern, replacement, stages[-1])) %}
-    {% endfor %}
+{% macro is_selectable(name) %}
+    {% set known = shelflife.memory("selectable") %}
+    {% if name not in known %}
+        {% do known.update({name: shelflife.query_error("select 1 as bound from " ~ name) in (none, "it is locked")}) %}
+    {% endif %}
+    {{ return(known[name]) }}
+{% endmacro %}
 
-    {% set sql, part = stages[-1], '(?:"[^",\\n]+"|[\\w$]+)' %}
+
+{# What follows each `from` and `join`, but for refs, CTEs and subqueries. A call ends in `(`. #}
+{% macro names_after_from(code) %}
+    {% set re, sql = modules.re, shelflife.bare_sql(code) %}
+    {% set part = '(?:"[^",\\n]+"|[\\w$]+)' %}
     {% set name = part ~ "(?:[.]" ~ part ~ ")*" %}
-    {% set listed = "(?i)\\b(?:from|join)[\\s(]+(?:" ~ name ~ "(?:\\s+(?:as\\s+)?\\w+)?\\s*,\\s*)*" ~ name ~ "[(]?" %}
-    {% set others = re.findall("(?i)\\b\\w+(?=\"?\\s+as\\s*[(])", sql) | map("lower") | list + ["select", "with", "values", "lateral", "dual"] %}
+    {% set listed = "(?i)\\b(?:from|join)\\b[\\s(]*(?:" ~ name ~ "(?:\\s+(?:as\\s+)?" ~ part ~ ")?\\s*,\\s*)*" ~ name ~ "[(]?" %}
+    {% set cte = '(?i)\\b\\w+(?="?\\s*(?:[(][^()]*[)]\\s*)?\\bas\\s*(?:not\\s+)?(?:materialized\\s*)?[(])' %}
+    {% set no_tables = re.findall(cte, sql) | map("lower") | list + ["select", "with", "values", "lateral", "dual"] %}
 
     {% set names = [] %}
-    {% for items in re.findall(listed, re.sub("(?i)[(]\\s*(?:select|with|values)\\b", "() ", sql)) %}
+    {% for items in re.findall(listed, sql) %}
         {% for item in items[4:].split(",") %}
             {% set found = re.search(name ~ "[(]?", item).group(0) %}
-            {% do names.extend([] if found.endswith("REF") or found.strip('"') | lower in others else [found]) %}
+            {% do names.extend([] if found.endswith("__ref__") or found.strip('"') | lower in no_tables else [found]) %}
         {% endfor %}
     {% endfor %}
     {{ return(names) }}
+{% endmacro %}
+
+
+{#
+    A model's code with no comment, no text, and no `from` that is part of an expression.
+    __ref__ stands for Jinja that gives a node's relation, and __jinja__ for any other.
+#}
+{% macro bare_sql(code) %}
+    {% set stages = [code.replace("/*", " /*")] %}
+    {% for pattern, replacement in (
+        ("(?s)[{]#.*?#[}]|[{]%.*?%[}]", " "),
+        ("[{][{][^}]*\\b(?:(?:ref|source)\\s*[(]|this\\b(?![.](?:schema|database)))[^}]*[}][}]", "__ref__"),
+        ("(?s)[{][{].*?[}][}]", "__jinja__"),
+        ("(?i)\\b(?:from|join)\\s+'[^'\\n]*[.](?:csv|parquet|json)[^'\\n]*'", " from read_file("),
+        ("(?s)(\"[^\"\\n]*\")|'[^']*'|/[*].*?[*]/|--[^\\n]*", "\\1"),
+        ("(?i)\\b(?:(?:extract|trim|substring|overlay)\\s*[(][^()]*?|distinct\\s+)\\bfrom\\b", " "),
+        ("(?i)[(]\\s*(?:select|with|values|__jinja__(?![.]))\\b", "() "),
+    ) %}
+        {% do stages.append(modules.re.sub(pattern, replacement, stages[-1])) %}
+    {% endfor %}
+    {{ return(stages[-1]) }}
 {% endmacro %}

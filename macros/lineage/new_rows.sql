@@ -1,36 +1,43 @@
 {#
     That dbt built an incremental model does not show that it took any rows. So each build records
-    its `progress`: a `mark` of the table, and `by` what it was taken; when a build last moved that
-    mark on, as `gained_at`; and the `inputs_newest` value that the table had read by then.
-    If the inputs have moved since, the table holds a `no_new_rows` from that time.
+    its `progress`:
+
+    by, mark, period  how far the table has got, as `take_marks` read it
+    vars, dates       what --vars gave the model, which may show a later run to be a backfill
+    gained_at         when a build last brought newer rows
+    inputs_newest     the newest value of its inputs that such a build had read
+    is_stuck          whether the inputs have moved since. The table then holds a `no_new_rows` from that time
 #}
 {% macro note_progress(step, build, mark) %}
     {% set recorded = shelflife.recorded_forms().get(step["relation_key"], {}).get("progress") %}
-    {% set last, built_at, day = fromjson(recorded) if recorded else {}, build["built_at"], 86400 * 1000000 %}
-    {% set inputs_newest = (build["holds"] | map(attribute="newest") | reject("none") | list + [0]) | max %}
-    {% set is_time = mark["by"] != "rows" %}
+    {% set last, inputs_newest = fromjson(recorded) if recorded else {}, shelflife.newest_input(build["holds"]) %}
+    {% set is_comparable = last.get("by") == mark["by"] %}
     {% set progress = dict(
-        mark,
-        gained_at=built_at,
+        shelflife.vars_given_to(step),
+        by=mark["by"],
+        mark=mark["mark"],
+        period=[mark["period"], last["period"]] | min if is_comparable else mark["period"],
+        gained_at=build["built_at"],
         inputs_newest=inputs_newest,
-        is_daily=is_time and mark["mark"] % day == 0 and last.get("is_daily", true),
-        vars=shelflife.vars_given_to(step),
     ) %}
 
-    {% if last.get("by") != mark["by"] %}
-        {# With no mark to compare, only a column that its input has too can show it to be behind. #}
-        {% set is_behind = mark.get("is_inputs") and not progress["is_daily"] and mark["mark"] < inputs_newest %}
-        {% do progress.update({"gained_at": mark["mark"], "inputs_newest": mark["mark"]} if is_behind and mark["was_there"] else {}) %}
-    {% elif not mark["was_there"] %}
-    {% elif not (
-        shelflife.has_newer_times(progress, last, built_at) if is_time
-        else shelflife.has_more_rows(step, build, progress, last)
-    ) %}
-        {% do progress.update(gained_at=last["gained_at"], inputs_newest=last["inputs_newest"]) %}
+    {% if not mark["was_there"] %}  {# It was made anew, so it has all that there is. #}
+    {% elif is_comparable or last.get("is_stuck") %}
+        {% set has_gained = (
+            shelflife.has_more_rows(step, build, progress, last) if mark["by"] == "rows"
+            else shelflife.has_newer_times(progress, last["mark"] if is_comparable else last["gained_at"])
+        ) %}
+        {% do progress.update({} if has_gained else {"gained_at": last["gained_at"], "inputs_newest": last["inputs_newest"]}) %}
+    {% elif mark["is_inputs"] and mark["mark"] + progress["period"] < inputs_newest %}
+        {# There is no earlier mark, but a column that its input has too shows it to be behind. #}
+        {% do progress.update(dict.fromkeys(["gained_at", "inputs_newest"], mark["mark"] + progress["period"])) %}
     {% endif %}
 
+    {# Inputs are read before the run's first model, so the build may have taken rows that landed after that. #}
+    {% set may_be_taken = inputs_newest <= progress["gained_at"] and inputs_newest > progress["gained_at"] - 3600 * 1000000 %}
+    {% do progress.update(is_stuck=progress["inputs_newest"] < inputs_newest and not may_be_taken) %}
     {% do build.update(progress=progress) %}
-    {% if progress["inputs_newest"] < inputs_newest and not mark["is_allowed"] %}
+    {% if progress["is_stuck"] and not mark["is_allowed"] %}
         {% set origin = {
             "kind": "no_new_rows",
             "input_id": step["asset_id"],
@@ -44,30 +51,29 @@
 {% endmacro %}
 
 
-{# Whether the column has moved on, has caught up with the inputs, or holds whole days and has today. #}
-{% macro has_newer_times(progress, last, built_at) %}
+{# The newest value among these holds, or 0. Sources come first, since a model's clock may move with every build. #}
+{% macro newest_input(holds) %}
+    {% for kind in ("source", "model") %}
+        {% set values = holds | selectattr("kind", "eq", kind) | map(attribute="newest") | select | list %}
+        {% if values %} {{ return(values | max) }} {% endif %}
+    {% endfor %}
+    {{ return(0) }}
+{% endmacro %}
+
+
+{# Whether the column has moved on, has caught up with the inputs, or holds whole periods and has the present one. #}
+{% macro has_newer_times(progress, last_mark) %}
     {{ return(
-        progress["mark"] > last["mark"]
+        progress["mark"] > last_mark
         or progress["mark"] >= progress["inputs_newest"]
-        or progress["is_daily"] and progress["mark"] + 86400 * 1000000 > built_at
+        or progress["mark"] + progress["period"] > progress["gained_at"]
     ) }}
 {% endmacro %}
 
 
-{#
-    Whether dbt says that it wrote rows, or else the table has grown. Neither tells new rows from old,
-    so neither counts if the run looks like a backfill: it gives the model other vars than the last
-    did, or only dates from before its last new rows.
-#}
+{# Whether dbt says that it wrote rows, or else the table has grown. Neither tells new rows from a backfill's. #}
 {% macro has_more_rows(step, build, progress, last) %}
-    {% set given = invocation_args_dict.get("vars") or {} %}
-    {% set dates = [] %}
-    {% for name in progress["vars"] %}
-        {% do dates.extend(modules.re.findall("[0-9]{4}-[0-9]{2}-[0-9]{2}", given[name] | string)) %}
-    {% endfor %}
-    {% set is_past = dates and shelflife.micros_of(dates | max) + 2 * 86400 * 1000000 < last["gained_at"] %}
-    {% if is_past and dates | length > 1 or progress["vars"] | reject("in", last["vars"]) | list %}
-        {{ return(false) }}
+    {% if shelflife.looks_like_backfill(progress, last) %} {{ return(false) }}
     {% elif build.get("rows_written") is not none %} {{ return(build["rows_written"] > 0) }}
     {% endif %}
 
@@ -77,16 +83,32 @@
         and shelflife.abilities().reports_rows_written
         and shelflife.outline().nodes[step["asset_id"]]["config"].get("unique_key")
     ) %}
-    {{ return(may_have_merged or progress["mark"] > last["mark"]) }}
+    {{ return(may_have_merged or last["by"] == "rows" and progress["mark"] > last["mark"]) }}
 {% endmacro %}
 
 
-{# The names in --vars that a model's code has. #}
+{#
+    Whether this run gives the model a var that the last did not, or only dates from well before its
+    last new rows. One date that never changes, such as the start of history, is no sign.
+#}
+{% macro looks_like_backfill(progress, last) %}
+    {% set dates = progress["dates"] %}
+    {% set well_before = modules.datetime.datetime.fromtimestamp(last["gained_at"] // 1000000 - 2 * 86400, modules.pytz.utc) %}
+    {% set is_past = dates and dates | max < (well_before | string)[:10] %}
+    {{ return(
+        progress["vars"] | reject("in", last["vars"]) | list
+        or is_past and (dates | length > 1 or dates != last["dates"])
+    ) }}
+{% endmacro %}
+
+
+{# The names in --vars that a model's code has, and the dates in their values, as {vars, dates}. #}
 {% macro vars_given_to(step) %}
-    {% set code = shelflife.outline().nodes[step["asset_id"]].get("raw_code") or "" %}
-    {% set names = [] %}
-    {% for name in invocation_args_dict.get("vars") or {} if "'" ~ name ~ "'" in code or '"' ~ name ~ '"' in code %}
+    {% set code, given = shelflife.outline().nodes[step["asset_id"]].get("raw_code") or "", invocation_args_dict.get("vars") or {} %}
+    {% set names, dates = [], [] %}
+    {% for name in given if "'" ~ name ~ "'" in code or '"' ~ name ~ '"' in code %}
         {% do names.append(name) %}
+        {% do dates.extend(modules.re.findall("(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}", given[name] | string)) %}
     {% endfor %}
-    {{ return(names) }}
+    {{ return({"vars": names, "dates": dates}) }}
 {% endmacro %}

@@ -27,16 +27,16 @@
                 {% do suppliers.append(dict(origin, part="origin", **supplier)) %}
             {% endfor %}
         {% endif %}
-        {% if refresh or step["unmeasured"] %}
-            {% do inside.update({id: {("inner", 0, ""): here} }) %}
-            {% do inputs.extend([refresh.check] if refresh else []) %}
-            {% for origin in ([refresh.origin] if refresh else []) + shelflife.named_origins(step, step["unmeasured"]) %}
-                {% do suppliers.append(dict(origin, part="inner", **supplier)) %}
-            {% endfor %}
-        {% elif step["kind"] == "table" %}
+        {% if step["kind"] == "table" %}
             {% do inside.update({id: {("holdings", 0, ""): here} }) %}
             {% do tables.append(id) %}
             {% do suppliers.append(dict(supplier, part="holdings", input_name=step["name"])) %}
+        {% elif refresh or step["unmeasured"] %}
+            {% do inside.update({id: {("inner", 0, ""): here} }) %}
+            {% do inputs.extend([refresh.check] if refresh else []) %}
+            {% for origin in ([refresh.origin] if refresh else []) + shelflife.named_origins(step) %}
+                {% do suppliers.append(dict(origin, part="inner", **supplier)) %}
+            {% endfor %}
         {% endif %}
 
         {% if id in read and step["kind"] not in ("source", "seed") %}

@@ -5,9 +5,9 @@
     moment of reading for a source that nobody checks. It passes on what it reads too, under the
     `limits` of its checks that have reference_data. A table keeps that from build to build.
 
-    Its `kind` and `parents` are those of its last build, unless this run builds it. A table's
-    parents are those of the code, since what it read is in its holds. Any other step has the
-    names of the `unmeasured` tables that it reads besides.
+    Its `kind`, its `parents` and the names of the `unmeasured` tables that it reads besides are
+    those of its last build, unless this run builds it. But a table's parents are those of the
+    code, since what it read is in its holds.
 
     An id that starts with "deferred " is that node in the environment deferred to.
 
@@ -21,7 +21,7 @@
 
     {% set has_warehouse = flags.INTROSPECT is not false and not shelflife.memory("code alone") %}
     {% set forms = shelflife.recorded_forms() if has_warehouse else {} %}
-    {% set pending = shelflife.yet_to_be_built() %}
+    {% set pending, has_foreign = shelflife.yet_to_be_built(), shelflife.outline().foreign %}
     {% for id in new if id not in steps %}
         {% set prefix, asset_id = ("deferred ", id[9:]) if id[:9] == "deferred " else ("", id) %}
         {% set node = nodes[asset_id] %}
@@ -58,12 +58,15 @@
             ) %}
         {% endif %}
 
+        {% set reads, is_unbuilt_table = recorded.get("reads"), stands and kind == "table" and not recorded %}
         {% set parents, unmeasured = (
             ([], []) if kind in ("source", "seed")
-            else shelflife.standing_inputs(node, fromjson(recorded["reads"])) if kind != "table" and recorded.get("reads")
-            else (node["depends_on"]["nodes"], shelflife.named_tables(node) if kind != "table" and has_warehouse else [])
+            else shelflife.standing_inputs(node, fromjson(reads)) if reads and kind != "table"
+            else (node["depends_on"]["nodes"], shelflife.names_among(fromjson(reads), node) if '"named ' in reads else []) if reads
+            else (node["depends_on"]["nodes"], shelflife.named_tables(node) if has_warehouse and not is_unbuilt_table else [])
         ) %}
         {% set parents = parents | select("in", nodes) | sort %}
+        {% set parents = shelflife.with_sources_for_foreign(parents) if has_foreign else parents %}
         {% do steps.update({id: {
             "id": id,
             "asset_id": asset_id,
@@ -82,6 +85,16 @@
 {% endmacro %}
 
 
+{# A model of another project can be given no check and no meta here. So a source on its table stands for it. #}
+{% macro with_sources_for_foreign(ids) %}
+    {% set outline, found = shelflife.outline(), [] %}
+    {% for id in ids %}
+        {% do found.append(shelflife.ids_by_key()[shelflife.key_of(outline.nodes[id])] if id in outline.foreign else id) %}
+    {% endfor %}
+    {{ return(found | unique(case_sensitive=true) | sort) }}
+{% endmacro %}
+
+
 {% macro step(id) %} {{ return(shelflife.steps([id])[id]) }} {% endmacro %}
 
 
@@ -92,10 +105,10 @@
 {% endmacro %}
 
 
-{# The origins of the tables that a step reads by these names, which nothing measures. #}
-{% macro named_origins(step, names) %}
+{# The origins of a step's `unmeasured` tables. #}
+{% macro named_origins(step) %}
     {% set origins = [] %}
-    {% for name in names %}
+    {% for name in step["unmeasured"] %}
         {% do origins.append({
             "kind": "unchecked",
             "input_id": step["asset_id"],

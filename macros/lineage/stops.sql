@@ -1,7 +1,8 @@
 {#
     A stop is something that bears on an exposure's status. Its `role` is `own` for an exposure
     with a check, `checked` or `unchecked` for an input, and `table` for an unchecked table between
-    an input and an exposure. A view is no stop, since it holds its inputs as they are now.
+    an input and an exposure. A view is no stop, since it holds its inputs as they are now, unless
+    its SQL names a table. `stop_unmeasured` is the first that an unchecked model names.
 #}
 {% macro stop_columns() %}
     {{ return({
@@ -11,6 +12,7 @@
         "stop_role": "varchar",
         "stop_checks": "bigint",
         "stop_key": "varchar",
+        "stop_unmeasured": "varchar",
         "upstream": "varchar",
     }) }}
 {% endmacro %}
@@ -41,8 +43,8 @@
         {# A dynamic table may have stopped refreshing, and only a check would tell. #}
         {% set role = (
             ("own" if kind == "exposure" else "checked") if checks
-            else "unchecked" if kind == "dynamic_table" or kind == "source" and steps[id]["origins"] or steps[id]["unmeasured"]
             else "table" if kind == "table"
+            else "unchecked" if kind == "dynamic_table" or kind == "source" and steps[id]["origins"] or steps[id]["unmeasured"]
             else none
         ) %}
         {% do stops.append({
@@ -52,6 +54,7 @@
             "stop_role": role,
             "stop_checks": checks,
             "stop_key": asset["relation_key"] if role == "table" else none,
+            "stop_unmeasured": shelflife.named_origins(steps[id])[0]["input_name"] if steps[id]["unmeasured"] and not checks else none,
             "upstream": spans[id] | map("join", "-") | join(",") if role == "table" else none,
         }) if role %}
     {% endfor %}

@@ -46,10 +46,13 @@
 
 
 {#
-    The views read only what is stored, so store what must be assumed of these tables. Those that
-    this run has yet to build can wait for its end, when most will have holdings of their own.
+    The views read all that is stored and nothing else, so store what must be assumed of these tables
+    in place of what they held under other declarations. Those that this run has yet to build can wait
+    for its end, when most will have holdings of their own.
 #}
 {% macro store_assumed_holdings(ids) %}
-    {% set pending = shelflife.yet_to_be_built() %}
-    {% do shelflife.store_holdings(shelflife.assumed_tables(ids | reject("in", pending) | list)) %}
+    {% set assumed = shelflife.assumed_tables(ids | reject("in", shelflife.yet_to_be_built()) | list) %}
+    {% if assumed %}
+        {% do shelflife.store_holdings(assumed) %} {% do shelflife.sweep_holdings() %}
+    {% endif %}
 {% endmacro %}

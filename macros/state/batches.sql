@@ -8,7 +8,7 @@
         "batches_from": (
             shelflife.batch_start(shelflife.micros_of(given["event_time_start"]), config["batch_size"], 0) if given.get("event_time_start")
             else 0 if is_first
-            else shelflife.batch_start(now, config["batch_size"], config.get("lookback", 1))
+            else shelflife.batch_start(now, config["batch_size"], 1 if config.get("lookback") is none else config["lookback"])
         ),
         "batches_until": until,
     }) }}

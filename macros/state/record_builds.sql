@@ -155,8 +155,10 @@
         attempts, shelflife.warehouse_times(ends), shelflife.warehouse_times(ends, running=true)
     ) %}
         {% set node, outcome = nodes[attempt["asset_id"]], attempt["outcome"] %}
-        {% set form = shelflife.form_in_code(node) %}
-        {% set is_reformed = outcome == "empty" and form["kind"] != "table" or shelflife.stands_otherwise(node, form) %}
+        {% set form = shelflife.form_in_code(node) if outcome == "success" else none %}
+        {% set is_reformed = (
+            shelflife.stood_otherwise(node, form) if form else outcome == "empty" and shelflife.asset_kind(node) != "table"
+        ) %}
         {% do reformed.extend([node] if is_reformed else []) %}
         {% do rows.append(dict(
             attempt.get("batches", {}),
@@ -165,8 +167,8 @@
             outcome=outcome,
             message=shelflife.build_error(attempt["message"]) if outcome == "error" else none,
             build_seconds=attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,
-            built_as=form["kind"] if outcome == "success" else none,
-            built_from=tojson(form["reads"]) if outcome == "success" else none,
+            built_as=form["kind"] if form else none,
+            built_from=tojson(form["reads"]) if form else none,
             progress=tojson(attempt["progress"]) if attempt.get("progress") else none,
             ended=ended,
             attempted=attempted,
@@ -206,6 +208,10 @@
 
     {# What this invocation has read of earlier builds is out of date now. #}
     {% for name in ("records", "recorded tables", "recorded readings", "present readings", "forms") %}
+        {% do shelflife.memory(name).clear() %}
+    {% endfor %}
+    {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
+    {% for name in (("steps", "places", "lineage parts") if reformed or rows | rejectattr("outcome", "eq", "success") | list else ()) %}
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {% do shelflife.memory("recorded").update(builds=true) %}

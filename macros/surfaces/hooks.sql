@@ -40,7 +40,10 @@
         {{ return("") }}
     {% endif %}
 
-    {% set attempts = [] if shelflife.memory("run") else shelflife.attempts(results) %}
+    {% set attempts = [] %}
+    {% call shelflife.attempt("record this run's builds") %}
+        {% do attempts.extend([] if shelflife.memory("run") else shelflife.attempts(results)) %}
+    {% endcall %}
     {% do shelflife.record_attempts(attempts) if attempts %}
     {# Last, so that each model is either being built or has its build on record. #}
     {% do shelflife.record_end() if shelflife.memory("started") %}

@@ -92,8 +92,8 @@
                 null,
                 null,
                 case
-                    when stop_role = 'unchecked'
-                    then stop_name || ' has no check.'
+                    when stop_checks = 0
+                    then coalesce(stop_unmeasured, stop_name) || ' has no check.'
                     else 'A check of ' || stop_name || ' was not measured.'
                 end,
                 null,
@@ -106,7 +106,10 @@
                     group by asset_id
                 ) as counted
                 on stop_id = asset_id
-            where stop_role = 'unchecked' or stop_checks > coalesce(measured, 0)
+            where
+                stop_role = 'unchecked'
+                or stop_unmeasured is not null
+                or stop_checks > coalesce(measured, 0)
 
             union all
 
@@ -135,6 +138,7 @@
                 stop_position,
                 stop_name,
                 stop_role,
+                stop_unmeasured,
                 status,
                 as_of,
                 age,
@@ -155,7 +159,9 @@
                 {{ shelflife.on_any_row("may_be_older") }} as is_lower_bound,
                 {{ shelflife.on_any_row("may_be_older and stop_role = 'own'") }} as holds_older,
                 count(case when stop_role = 'checked' then 1 end) as checked_inputs,
-                count(case when stop_role = 'unchecked' then 1 end) as unchecked_inputs,
+                count(
+                    case when stop_role = 'unchecked' or stop_unmeasured is not null then 1 end
+                ) as unchecked_inputs,
                 count(case when place > 1 and status = 'unchecked' then 1 end) as also_unknown,
                 count(case when place > 1 and {{ severity }} > 1 then 1 end) as also_in_trouble
             from links

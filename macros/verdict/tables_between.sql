@@ -3,8 +3,8 @@
 
     A fresh input says nothing of a table that has stopped taking its data. Nobody has promised
     anything of that table, so it only warns: if it was last built longer ago than an input's limit,
-    or from data that was already past it, or has taken no new rows for as long. The hooks record what a table read only in a project
-    with a check on the lineage clock; without that record its data `may_be_older` than its build.
+    or from data that was already past it, or has taken no new rows for as long. The hooks record
+    what a table read only if they follow the lineage; without that its data `may_be_older` than its build.
 #}
 {% macro tables_between(now) %}
     {% set held_at = shelflife.from_epoch_micros("as_of") %}
@@ -61,13 +61,12 @@
             on stop_key = built_key
     ),
 
-    {# As on the lineage clock, slow data behind a checked model stays out of the age, and is that model's to answer for. #}
+    {# Slow data behind a checked model stays out of the age, and is that model's to answer for. #}
     held as (
         select
             stop_position as holder_position,
             min(case when is_late then input_name end) as late_input,
             min(case when is_stuck then input_name end) as stuck_input,
-            min(case when is_named_table then input_name end) as named_table,
             min(case when is_late or is_stuck or is_counted then held_at end) as held_at,
             {{ shelflife.on_any_row("problem is not null") }} as is_unknown
         from
@@ -83,7 +82,6 @@
                     and {{ shelflife.seconds_between(held_at, now) }}
                     > {{ shelflife.greatest(["limit_seconds", "model_seconds", "path_seconds"]) }}
                     as is_stuck,
-                    origin like 'named %' as is_named_table,
                     problem is not null
                     or kind not in ('unchecked', 'no_new_rows')
                     and path_rules = ''
@@ -117,13 +115,7 @@
         select
             stop_position,
             case
-                when built_at is null
-                then 'unchecked'
-                when {{ is_late }}
-                then 'warn'
-                when named_table is not null
-                then 'unchecked'
-                else 'pass'
+                when built_at is null then 'unchecked' when {{ is_late }} then 'warn' else 'pass'
             end as status,
             as_of,
             greatest(0, {{ shelflife.seconds_between("as_of", now) }}) as age,
@@ -139,12 +131,10 @@
                     || ' ago, over the limit of what it reads.'
                 when late_input is not null
                 then 'was last built while ' || late_input || ' was not fresh.'
-                when stuck_input is not null
-                then
+                else
                     'no build has brought '
                     || stuck_input
                     || ' newer rows, though its inputs have moved.'
-                else 'nothing measures ' || named_table || '.'
             end
             || case
                 when build_error is null then '' else ' Its latest build failed.'

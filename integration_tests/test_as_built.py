@@ -1,0 +1,199 @@
+"""Verdicts go by what was built, not by today's code. The tests follow one another.
+
+Every check is on the lineage clock, with a limit of 26 hours, over sources with a limit of 6.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from integration_tests.harness import NOW, fresh
+from integration_tests.harness.lineage import (
+    BREAKS,
+    MOVING_CLOCK,
+    ago,
+    assert_built_verdicts,
+    assert_view,
+    dashboards,
+    exposure,
+    on_ts,
+    reading,
+    relation,
+    run_at,
+    stale,
+)
+from integration_tests.harness.verdicts import (
+    DAY,
+    HOUR,
+    Containing,
+    Verdicts,
+    by_check,
+    fails,
+    passes,
+    warns,
+)
+
+pytestmark = [pytest.mark.wider, pytest.mark.core]
+
+VIEW = {"materialized": "view"}
+WARN_ONLY = ("--store-failures", "--vars", "shelflife_enforce: warn")
+SOURCES = {name: on_ts(name) for name in ("orders", "stalled", "lands")} | {"unchecked": []}
+BY_NAME = f"select o.ts from {relation('raw.orders')} as o cross join raw.unchecked"
+DEMOTED = ("demoted", "demoted_long_ago")
+
+
+def model(project, name, sql, **config):
+    project.model(name, sql, fresh(name, "26h"), config=config)
+
+
+def unmeasured(age, what):
+    return warns("unmeasured_inputs", age, message=Containing(f"Nothing measures {what}, so"))
+
+
+# Built today, by one `dbt build`. name: (its SQL, its config, its verdict)
+NEW = {
+    "over_demoted": (reading("demoted"), {}, stale(3 * DAY + HOUR, "mend_build", "demoted")),
+    "over_repointed": (reading("repointed"), {}, stale(3 * DAY, "mend_source", "raw.stalled")),
+    "in_a_stall": (reading("raw.recovers"), {}, stale(3 * DAY, "rebuild")),
+    "named": ("select * from raw.orders", {}, unmeasured(0, "raw.orders in the SQL of named")),
+    "named_view": (BY_NAME, VIEW, unmeasured(HOUR, "raw.unchecked in the SQL of named_view")),
+    "over_named": (reading("named_view"), {}, warns("unmeasured_inputs", HOUR)),
+    "accepted": (BY_NAME, {"meta": {"shelflife": False}}, passes(HOUR)),
+    "only_words": (
+        f"""with named as (select ts, 'from raw.orders' as x from {relation("raw.orders")})
+        select extract(year from ts) as y from named -- join raw.unchecked""",
+        {},
+        passes(HOUR),
+    ),
+    "spine": ("select * from ({{ 'select 1 as id' }}) as days", {}, passes(0)),
+    "beside": (reading("raw.orders", "raw.unchecked"), {}, unmeasured(HOUR, "raw.unchecked")),
+    "over_joined": (reading("joined"), {}, stale(3 * DAY, "rebuild")),
+    "over_emptied": (
+        reading("emptied"),
+        {},
+        stale(None, "rebuild", "emptied", message=Containing("from emptied is of unknown age")),
+    ),
+}
+VERDICTS = {name: verdict for name, (*_, verdict) in NEW.items()} | {
+    **dict.fromkeys(DEMOTED, fails("too_old", 3 * DAY + HOUR, next_step="mend_build")),
+    "repointed": stale(3 * DAY, "mend_source", "raw.stalled"),
+    "emptied": fails("never_built", next_step="rebuild", message=Containing("--empty")),
+}
+
+
+@pytest.fixture(scope="module")
+def project(new_project, warehouse):
+    """Three days ago two tables and a view were built. The code of each has changed since."""
+    project = new_project(warehouse)
+    project.set_vars(shelflife_now=MOVING_CLOCK)
+    project.table("raw.orders", "ts timestamp", [ago(days=3, hours=1)])
+    for name in ("stalled", "recovers", "lands", "unchecked"):
+        project.table(f"raw.{name}", "ts timestamp", [ago(days=3)])
+    project.source("raw", **SOURCES, recovers=on_ts("recovers"))
+    for name in DEMOTED:
+        model(project, name, reading("raw.orders"))
+    model(project, "repointed", reading("raw.stalled"), **VIEW)
+    model(project, "emptied", f"select * from {relation('raw.orders')}", **VIEW)
+    run_at(project, ago(days=3), "run", "--exclude", "package:shelflife")
+    project.sql(  # as an earlier release recorded it
+        "update shelflife__shop__builds set built_as = null, built_from = null"
+        " where asset_id like '%long_ago'"
+    )
+
+    project.insert("raw.orders", [ago(hours=1)])
+    for name in DEMOTED:
+        model(project, name, reading("raw.orders") + BREAKS, **VIEW)
+    model(project, "repointed", reading("raw.orders"), **VIEW)
+    for name, (sql, config, _) in NEW.items():
+        model(project, name, sql, **config)
+    project.model("dimension", reading("raw.orders"))
+    joined = f"select ts from {relation('raw.lands')} cross join {relation('dimension')}"
+    project.model("joined", joined, *on_ts("joined", "26h"), config=VIEW)
+    recovery = {"post_hook": f"insert into raw.lands values ('{NOW}')"}
+    project.model("last", reading("over_joined"), config=recovery)
+    project.model("copied", "select * from raw.unchecked")
+    boards = [exposure("board", "copied", "raw.orders")]
+    project.write("models/exposures.yml", {"exposures": boards})
+
+    run_at(project, NOW, "run", "--select", "emptied", "--empty")
+    broken = ("--select", *DEMOTED, "package:shelflife")
+    assert project.dbt("run", *broken, check=False, env={"BROKEN": "yes"}).code == 1
+    return project
+
+
+def test_a_table_stays_one_when_its_view_fails_to_build(project):
+    assert_view(project, **{name: VERDICTS[name] for name in DEMOTED})
+
+
+def test_a_build_goes_by_what_it_reads(project):
+    others = ("dimension", "joined", "last", "copied")
+    run = project.dbt("build", "--select", *NEW, *others, *WARN_ONLY)
+    assert_built_verdicts(project, run, {name: VERDICTS[name] for name in NEW})
+
+
+def test_a_rename_forgets_nothing_and_all_three_agree(project):
+    project.insert("raw.recovers", [NOW])
+    renamed = {"identifier": "recovers", "data_tests": on_ts("recovered")}
+    project.source("raw", **SOURCES, recovered=renamed)
+    model(project, "in_a_stall", reading("raw.recovered"))
+    project.dbt("run", "--select", "freshness_status")
+    Verdicts.of(project, build=False).assert_checks(VERDICTS)
+
+
+def test_a_dashboard_over_a_named_table_is_partly_checked(project):
+    assert dashboards(project, "status", "message", "may_be_older")["board"] == (
+        "unchecked",
+        "Partly checked. raw.unchecked in the SQL of copied has no check.",
+        True,
+    )
+
+
+@pytest.mark.parametrize("names", [["demoted_long_ago"], ["demoted", "repointed", "emptied"]])
+def test_once_built_they_are_what_the_code_says(project, names):
+    """No file changes, so the views and the runner's plan must learn of it from the record."""
+    project.dbt("run", "--select", *names)
+    view = by_check(project.sql("select * from freshness_status"))
+    assert by_check(project.shelflife("status", "--format", "json").json()) == view
+    assert_view(project, **dict.fromkeys(names, passes(HOUR)))
+
+
+PLUGIN = """
+from dbt.plugins.manager import dbt_hook, dbtPlugin
+from dbt.plugins.manifest import ModelNodeArgs, PluginNodes
+
+class Mesh(dbtPlugin):
+    @dbt_hook
+    def get_nodes(self):
+        nodes = PluginNodes()
+        for name in ("ledger", "rates"):
+            relation = f'"warehouse"."finance"."{name}"'
+            nodes.add_model(ModelNodeArgs(name, "finance", name, "finance", "warehouse", relation))
+        return nodes
+
+plugins = [Mesh]
+"""
+
+
+@pytest.mark.v1("only dbt v1 takes the plugin that adds another project's models")
+def test_another_projects_model_is_unmeasured_until_a_source_stands_for_it(new_project):
+    project = new_project()
+    project.write("plugins/dbt_mesh.py", PLUGIN)
+    # The tests' quick dbt has already looked for its plugins.
+    project.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{project.env['PATH']}"
+    project.env["PYTHONPATH"] = str(project.path / "plugins")
+    for name in ("ledger", "rates"):
+        project.table(f"finance.{name}", "ts timestamp", [ago(days=3)])
+        model(project, f"over_{name}", f"select * from {{{{ ref('finance', '{name}') }}}}")
+    project.source("finance", rates=on_ts("rates"))
+    project.dbt("run")
+    assert_view(
+        project,
+        over_ledger=unmeasured(0, "ledger"),
+        over_rates=stale(3 * DAY, "mend_source", "finance.rates"),
+    )
+
+    project.source("finance", rates=on_ts("rates"), ledger=on_ts("ledger", "5d"))
+    project.dbt("run", "--select", "freshness_status")
+    assert_view(project, over_ledger=passes(0))
