@@ -11,6 +11,7 @@ import dlt
 import duckdb
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from integration_tests.harness import NOW, fresh
 from integration_tests.harness.lineage import reading
@@ -35,11 +36,14 @@ from shelflife.commands.suggest.candidates import Candidate, Omission, find_cand
 from shelflife.commands.suggest.catalog import Catalog, Table
 from shelflife.commands.suggest.draft import draft_checks
 from shelflife.commands.suggest.entries import Suggestions
+from shelflife.commands.suggest.graph import Graph
 from shelflife.commands.suggest.inventory import Asset, Database, Inventory
 from shelflife.commands.suggest.lineage import follow_lineage
 from shelflife.commands.suggest.proposals import Proposal
+from shelflife.commands.suggest.review import review
 from shelflife.commands.suggest.schema_yml import schema_yml
 from shelflife.commands.suggest.trials import Age
+from shelflife.pipeline.planning.checks import Check
 from shelflife.pipeline.planning.executable import Dbt
 
 PRESENT = datetime.fromisoformat(NOW)
@@ -61,7 +65,7 @@ def drafted(text):
     return {
         name: (test.removeprefix("shelflife."), body["arguments"])
         for name, entry in entries.items()
-        for test, body in entry["data_tests"][0].items()
+        for test, body in entry.get("data_tests", [{}])[0].items()
     }
 
 
@@ -330,8 +334,9 @@ TIMELESS = {  # by name: its parents, the hours between its past builds, and its
     "daily": (["new", "raw.countries"], 24, check("fresh", "30h")),
     "hourly": (["files.orders", "raw.countries"], 1, check("fresh", "3h")),
     "out_of_step": (["files.orders", "raw.rates"], 6, check("fresh", "15h")),
-    "slow": (["raw.countries"], None, check("fresh", "400d")),
-    "unmeasured": (["raw.timeless"], None, check("fresh", "30h", clock="build")),
+    "slow": (["raw.countries"], None, check("fresh", "30h")),
+    "unmeasured": (["raw.timeless"], None, check("fresh", "30h")),
+    "unreadable": (["files.lost"], None, check("fresh", "30h", clock="build")),
     "constant": (["raw.exempt"], None, check("fresh", "30h")),
 }
 
@@ -343,7 +348,7 @@ def timeless(new_project):
     with duckdb.connect(project.warehouse.path) as connection:
         connection.execute(f"copy staged.orders to '{project.path}/orders.parquet'")
     files = {"config": {"meta": {"external_location": f"{project.path}/{{name}}.parquet"}}}
-    project.source("files", files, orders=[], lost=[])
+    project.source("files", files, orders={}, lost={})
     for table in ("countries", "rates"):
         project.table(f"raw.{table}", "ts timestamp", [PRESENT])
     project.table("raw.timeless", "id int", [1])
@@ -383,21 +388,16 @@ def test_a_model_with_no_timestamp_is_fitted_to_its_inputs(timeless):
     assert models == {name: case[2] for name, case in TIMELESS.items()}
     for remark in (
         "raw.rates may be 8h old when it is read, so that is added.",
-        "It is allowed no less than raw.countries, which feeds it.",
+        "raw.timeless is opted out. No column tells when it was last updated.",
         "loaded_at is not used: it seems to be the time of the build, not of the data.",
-        "Give raw.timeless a check, and then delete `clock: build`.",
+        "Nothing measures files.lost, so this tells only when dbt built it",
     ):
         assert prose(timeless.draft).count(remark) == 1
 
 
 @reads_a_file
 def test_the_drafts_pass_and_a_placeholder_lets_a_daily_job_be_late(timeless):
-    (timeless.path / "models/sources/files.yml").unlink()
-    draft = yaml.safe_load(timeless.draft)
-    draft["sources"][0]["config"] = {
-        "meta": {"external_location": f"{timeless.path}/orders.parquet"}
-    }
-    timeless.write("models/suggested.yml", draft)
+    assert timeless.shelflife("suggest", "--write").code == 0
     ticks = Ticks(timeless)
 
     def troubled(**later):
@@ -407,7 +407,7 @@ def test_the_drafts_pass_and_a_placeholder_lets_a_daily_job_be_late(timeless):
 
     assert troubled() == set()
     assert troubled(hours=24, minutes=3) == {"hourly", "out_of_step"}
-    assert troubled(hours=6) == TIMELESS.keys() - {"slow"}
+    assert troubled(hours=6) == TIMELESS.keys()
 
 
 def test_a_view_with_no_timestamp_takes_its_inputs_limit_or_is_left_out():
@@ -423,7 +423,7 @@ def test_a_view_with_no_timestamp_takes_its_inputs_limit_or_is_left_out():
     assets = [asset("source.a"), asset("source.b")]
     assets += [asset("model.fed", "source.a"), asset("model.blind", "source.b")]
     proposals = [proposal(assets[0], 2 * HOUR, True), proposal(assets[2]), proposal(assets[3])]
-    (_, fed), omissions = follow_lineage(proposals, inventory(*assets), [])
+    (_, fed), omissions, _ = follow_lineage(proposals, [], Graph.of(assets), {}, UTC)
     assert (str(fed.limit), fed.clock) == ("2h on weekdays", None)
     assert [omission.label for omission in omissions] == ["blind"]
 
@@ -493,6 +493,87 @@ def test_cadence(name):
 @pytest.mark.parametrize(("build_hours", "limit"), [(6, "8h"), (5, "15h")])
 def test_builds_out_of_step_with_their_source_add_their_wait_to_its(build_hours, limit):
     assert str(estimate([trail(every(build_hours, 9)), trail(every(6, 9))], UTC)) == limit
+
+
+def chain(*tables, feed=2 * HOUR, declared=None):
+    """The drafts of tables that each read the one before, from the times of their builds.
+
+    `declared` gives some of them a check already, by number, as (seconds, reference_data).
+    """
+    source = Asset("source.s", "s", None, None, None, "s", (), "", None, True, is_input=True)
+    assets, builds, checks = [source], {}, []
+    proposals = [Proposal(Candidate(None, "fresh", source), Limit(feed), ())]
+    for n, times in enumerate(tables):
+        name, parents = f"m{n}", (assets[-1].id,)
+        asset = Asset(f"model.{name}", name, None, None, "table", name, parents, "", None, True)
+        assets.append(replace(asset, keeps_rows=True))
+        builds[asset.id] = trail(times)
+        if n in (declared or {}):
+            seconds, is_reference = declared[n]
+            labels = (name, name, asset.id, name, "table", (), None, "lineage", None, None, "")
+            rules = {"max_staleness_seconds": seconds}
+            checks.append(Check(*labels, "s.yml", None, rules, reference_data=is_reference))
+        else:
+            limit = estimate([builds[asset.id]], UTC)
+            proposals.append(Proposal(Candidate(None, "fresh", asset), limit, ()))
+    (_, *drafts), _, flow = follow_lineage(proposals, checks, Graph.of(assets), builds, UTC)
+    limits = [f"{p.limit}{'?' * p.limit.is_placeholder}{'*' * p.is_reference}" for p in drafts]
+    remarks = review(checks, inventory(), flow, {}, UTC)
+    return " ".join(limits), [remark.partition(". ")[0] for remark in remarks]
+
+
+HOURLY, DAILY, WEEKLY, ONCE = every(1, 9), every(24, 20), every(7 * 24, 60), [PRESENT]
+CHAINS = {  # ? marks a placeholder, and * reference data
+    "one job builds them all": (
+        [DAILY, shifted(DAILY, minutes=5), shifted(DAILY, minutes=9)],
+        {},
+        "30h 30h 30h",
+    ),
+    "the reader is built first": ([DAILY, shifted(DAILY, hours=-1)], {}, "30h 60h"),
+    "an hourly table over a daily one": ([DAILY, HOURLY], {}, "30h 30h"),
+    "a daily table over a weekly one": ([WEEKLY, DAILY], {}, "9d* 30h"),
+    "which it waits a day for": (
+        [WEEKLY, shifted(DAILY, hours=-1)],
+        {"feed": 30 * HOUR},
+        "10d* 30h",
+    ),
+    "a declared limit would be loosened": (
+        [WEEKLY, DAILY, DAILY],
+        {"declared": {2: (DAY, False)}},
+        "9d 9d",
+    ),
+    "declared as reference data": ([WEEKLY, DAILY], {"declared": {0: (8 * DAY, True)}}, "30h"),
+    "declared with a looser limit": ([WEEKLY, DAILY], {"declared": {0: (8 * DAY, False)}}, "9d"),
+    "the same, with no builds to go by": ([ONCE, ONCE], {"declared": {0: (8 * DAY, False)}}, "8d?"),
+    "new tables over a daily source": ([ONCE, ONCE], {"feed": 30 * HOUR}, "60h? 60h?"),
+    "a source that seldom changes": ([HOURLY], {"feed": 400 * DAY}, "2h"),
+    "a table that rests at weekends": (
+        [every(24, 30, weekends=False), DAILY],
+        {},
+        "30h on weekdays 30h on weekdays",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_draft_allows_for_the_builds_behind_it(name):
+    tables, options, expected = CHAINS[name]
+    assert chain(*tables, **options)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("builds", "is_reference", "expected"),
+    [
+        (WEEKLY, False, ["m1 (s.yml) allows 4h, but m0, behind it, is built every 7d"]),
+        (ONCE, False, ["m1 (s.yml) allows 4h, but m0, behind it, is allowed 8d"]),
+        (HOURLY, False, []),
+        (WEEKLY, True, []),
+        (ONCE, True, []),
+    ],
+)
+def test_a_limit_is_compared_with_the_models_behind_it(builds, is_reference, expected):
+    declared = {0: (8 * DAY, is_reference), 1: (4 * HOUR, False)}
+    assert chain(builds, HOURLY, feed=30 * DAY, declared=declared)[1] == expected
 
 
 def test_a_limit_leaves_room_but_not_much():

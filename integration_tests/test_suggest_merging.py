@@ -21,6 +21,11 @@ def draft(name, *, source=None, v=None, limit="2h", notes=(), is_described=True)
     return Draft(name, "schema.yml", is_described, (*entries, test))
 
 
+def opt_out(name):
+    setting = Entry("config", {"config": {"meta": {"shelflife": False}}}, ("Why.",), True)
+    return Draft(name, "schema.yml", True, (Entry("models", {"name": name}), setting))
+
+
 A = draft("a")
 DIFFS = {  # a line that starts with + is added
     "above the columns and their comment": (
@@ -163,6 +168,35 @@ def test_only_these_lines_are_added(case, saved):
     after = SAVED[saved]("".join(f"{line[1:]}\n" for line in lines))
     assert merged(before, drafts) == (after, drafts)
     assert merged(after, drafts) == (after, [])
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "+  # Why.\n+  config:\n+    meta:\n+      shelflife: false\n   columns: []",
+        "   config:\n     tags: [x]\n+    # Why.\n+    meta:\n+      shelflife: false\n   a: b",
+        "   config:\n     meta:\n       a: b\n+      # Why.\n+      shelflife: false\n     c: d",
+        "   meta:\n     owner: x\n+    # Why.\n+    shelflife: false\n   config:\n     tags: [x]",
+    ],
+)
+def test_a_setting_joins_the_mappings_that_are_there(diff):
+    lines = f" models:\n - name: a\n{diff}\n - name: b".splitlines()
+    before = "".join(f"{line[1:]}\n" for line in lines if line[:1] != "+")
+    assert merged(before, [opt_out("a")])[0] == "".join(f"{line[1:]}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("config", "why"),
+    [
+        (" {tags: [x]}", "line 3 is in flow style"),
+        ("", "line 3 gives `config` a value that is not a mapping"),
+        (" &c\n    tags: [x]\n- name: b\n  config: *c", "shared through the anchor &c"),
+        ("\n    meta:\n      shelflife: {}", "it has a `meta.shelflife` already"),
+    ],
+)
+def test_a_setting_that_cannot_be_added_safely_is_refused(config, why):
+    with pytest.raises(UnsafeError, match=why):
+        merged(f"models:\n- name: a\n  config:{config}\n", [opt_out("a")])
 
 
 @pytest.mark.parametrize("text", ["", "# Nothing yet", "---\n", "models:\n"])

@@ -10,7 +10,8 @@
     {% for id, asset in shelflife.outline().nodes.items() if asset["resource_type"] not in ("function", "exposure") %}
         {% set is_file = asset.relation_name and not shelflife.is_named(asset.relation_name) %}
         {% set place = shelflife.locate(asset.relation_name) if asset.relation_name and not is_file else none %}
-        {% set opts_out = asset.resource_type == "source" and shelflife.opts_out(asset) %}
+        {% set kind = shelflife.asset_kind(asset) %}
+        {% set opts_out = kind == "source" and shelflife.opts_out(asset) %}
         {% set meta = (asset.config.get("meta") or {}).get("shelflife", {}) %}
         {% set patch = (asset.get("patch_path") or "").rpartition("://") %}
         {% set packages = [asset.package_name, patch[0]] | reject("in", ["", project_name]) | list %}
@@ -37,6 +38,15 @@
                 and not opts_out
             ),
             "never_ages": opts_out or asset.resource_type == "seed",
+            "is_input": kind == "source",
+            "keeps_rows": kind in ("table", "dynamic_table"),
+            "named_tables": [] if kind in ("source", "seed") else shelflife.named_tables(asset),
+            "takes_settings": (
+                not packages
+                and asset.original_file_path | length > 0
+                and "shelflife" not in (asset.config.get("meta") or {})
+                and not shelflife.checks_of(id) | rejectattr("test_id") | list
+            ),
         }) %}
         {% if is_file and not packages and assets[-1].is_wanted and not shelflife.checks_of(id) and (selected is none or id in selected) %}
             {% do files.append(shelflife.file_columns(asset.relation_name)) %}

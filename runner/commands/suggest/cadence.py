@@ -52,9 +52,9 @@ class Trail(Struct, frozen=True):
     def __str__(self) -> str:
         if self.updates == 1:
             return f"1 {self.noun.replace('(s)', '')}"
-        usually = f", usually {_roughly(self.interval)} apart" if self.updates > 2 else ""
+        usually = f", usually {roughly(self.interval)} apart" if self.updates > 2 else ""
         plural = self.noun.replace("(s)", "s")
-        return f"{self.updates:,} {plural} in {_roughly(self.span)}{usually}"
+        return f"{self.updates:,} {plural} in {roughly(self.span)}{usually}"
 
 
 class Limit(Struct, frozen=True):
@@ -109,7 +109,7 @@ def _drift(waits: Sequence[float]) -> float:
     return min(waits) if abs(beats - round(beats)) > 0.1 else 0
 
 
-def _roughly(seconds: float) -> str:
+def roughly(seconds: float) -> str:
     unit = next((unit for unit in (DAY, HOUR, MINUTE) if seconds >= 3 * unit), 1)
     return in_words(round(seconds / unit) * unit)
 

@@ -27,6 +27,11 @@ class Candidate(Struct, frozen=True):
         return self.asset.label if self.asset else f"{self.table.schema}.{self.table.name}"
 
     @property
+    def asset_id(self) -> str:
+        """Empty if dbt does not know the table."""
+        return self.asset.id if self.asset else ""
+
+    @property
     def names_its_loads(self) -> bool:
         """Whether each row says which dlt load brought it."""
         return bool(self.loads and self.table.column("_dlt_load_id"))
@@ -42,6 +47,10 @@ class Candidate(Struct, frozen=True):
         return self.test == "fresh" and self.asset is not None and self.asset.kind != "source"
 
     @property
+    def is_incremental(self) -> bool:
+        return self.asset is not None and self.asset.materialized == "incremental"
+
+    @property
     def is_built(self) -> bool:
         """Whether dbt's building it renews its data, which is not so for a view."""
         lazy = {None, "view", "materialized_view", "dynamic_table"}
@@ -51,6 +60,7 @@ class Candidate(Struct, frozen=True):
 class Omission(Struct, frozen=True):
     label: str
     why: str
+    clockless_id: str | None = None  # its id, if it is sound and yet has nothing to measure
 
 
 def find_candidates(
@@ -98,6 +108,7 @@ def _declared(
         return Candidate(table, "dlt_fresh" if loads else "fresh", asset, loads)
     else:
         why = "One of dlt's nested, staging or own tables; the root table speaks for it"
+        return Omission(asset.label, why, asset.id)
     return Omission(asset.label, why)
 
 

@@ -10,7 +10,7 @@ from ...shared.grouping import grouped
 from .candidates import Omission
 from .inventory import Asset, Inventory
 from .names import dbt_name, is_plain
-from .proposals import Proposal
+from .proposals import Proposal, Waiver
 
 NEW_FILE = "_shelflife.yml"
 TESTS = "data_tests"
@@ -26,14 +26,20 @@ class Entry(Struct, frozen=True):
     key: str
     content: Mapping[str, object]
     comments: tuple[str, ...] = ()
+    is_setting: bool = False  # it is then no item: the content is the key, with its value
 
 
 class Draft(Struct, frozen=True):
     label: str
     file: str | None  # from the project's folder; none for a table that dbt does not know
     is_described: bool  # whether the file has the asset's entry already
-    entries: tuple[Entry, ...]  # each inside the one before, and the test last
+    entries: tuple[Entry, ...]  # each inside the one before, and the test or the setting last
     is_placeholder: bool = False
+    blind_spot: str | None = None  # what it lets pass unseen, which the output must say
+
+    @property
+    def is_setting(self) -> bool:
+        return self.entries[-1].is_setting
 
 
 class Suggestions(Struct, frozen=True):
@@ -42,16 +48,39 @@ class Suggestions(Struct, frozen=True):
     remarks: Sequence[str] = ()  # on the limits that are declared
 
 
-def as_drafts(proposals: Sequence[Proposal], inventory: Inventory) -> list[Draft]:
+def as_drafts(
+    proposals: Sequence[Proposal], waivers: Sequence[Waiver], inventory: Inventory
+) -> list[Draft]:
     """In the order in which they are printed."""
-    declared = [_declared(a, p, inventory) for p in proposals if (a := p.candidate.asset)]
+    declared = [
+        _declared(asset, _test(p, inventory), _blind_spot(p), p.limit.is_placeholder)
+        for p in proposals
+        if (asset := p.candidate.asset)
+    ]
+    declared += [_declared(waiver.asset, _setting(waiver), waiver.summary) for waiver in waivers]
     return [
         *_new_sources([p for p in proposals if not p.candidate.asset], inventory),
         *sorted(declared, key=lambda d: (d.is_described, d.file, d.entries[0].content["name"])),
     ]
 
 
-def _declared(asset: Asset, proposal: Proposal, inventory: Inventory) -> Draft:
+def _blind_spot(proposal: Proposal) -> str | None:
+    label = proposal.candidate.label
+    if proposal.is_reference:
+        return f"{label} is reference data, so its readers accept data up to {proposal.limit} old."
+    if proposal.clock == "build":
+        return f"{label} is timed by its builds alone, since not all that it reads is measured."
+    return None
+
+
+def _setting(waiver: Waiver) -> Entry:
+    content = {"config": {"meta": {"shelflife": waiver.value}}}
+    return Entry("config", content, (waiver.note,), is_setting=True)
+
+
+def _declared(
+    asset: Asset, last: Entry, blind_spot: str | None, is_placeholder: bool = False
+) -> Draft:
     if asset.source_name:
         entries = [
             Entry("sources", {"name": asset.source_name}),
@@ -64,8 +93,9 @@ def _declared(asset: Asset, proposal: Proposal, inventory: Inventory) -> Draft:
         asset.label,
         asset.yaml_path or str(PurePath(asset.path).parent / NEW_FILE),
         bool(asset.yaml_path),
-        (*entries, _test(proposal, inventory)),
-        proposal.limit.is_placeholder,
+        (*entries, last),
+        is_placeholder,
+        blind_spot,
     )
 
 
@@ -104,7 +134,7 @@ def _named(name: str, parts: dict[str, str], inventory: Inventory) -> dict[str, 
 
 
 def _test(proposal: Proposal, inventory: Inventory) -> Entry:
-    arguments, limit = {}, proposal.limit
+    arguments, limit = dict[str, object](), proposal.limit
     if proposal.column and not proposal.candidate.has_own_clock:
         name = proposal.column.name
         is_bare = is_plain(name, inventory.unquoted_case)
@@ -115,5 +145,7 @@ def _test(proposal: Proposal, inventory: Inventory) -> Entry:
     arguments["max_staleness"] = Placeholder(duration) if limit.is_placeholder else duration
     if limit.on_weekdays:
         arguments["calendar"] = "weekdays"
+    if proposal.is_reference:
+        arguments["reference_data"] = True
     test = {f"shelflife.{proposal.candidate.test}": {"arguments": arguments}}
     return Entry(TESTS, test, proposal.notes)

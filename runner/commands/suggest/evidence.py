@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 from statistics import median
 
 from msgspec import Struct
@@ -83,6 +84,12 @@ class EvidenceReader:
         self._inventory, self._sql, self._now = inventory, inventory.queries, now
         self._failures: dict[int, str] = {}
 
+    @cached_property
+    def builds(self) -> dict[str, Trail]:
+        """By the model's id."""
+        days = self._history.select(self._by_day(self._sql.builds))
+        return {str(id_): trail for (id_, _), trail in self._trails(days).items()}
+
     def evidence(self, candidates: Sequence[Candidate]) -> list[Evidence]:
         """Two passes over the tables: one to choose a column, and one to follow it."""
         newest = self._newest(candidates)
@@ -95,15 +102,14 @@ class EvidenceReader:
             for n, each in enumerate(chosen)
             if (each.column or each.candidate.loads) and n not in self._failures
         }
-        days = self._days(measurable, _LOOK_BACK)
-        trails = self._trails(days + self._history.select(self._by_day(self._sql.builds)))
+        trails = self._trails(self._days(measurable, _LOOK_BACK))
         trails |= self._slow_trails(measurable, trails)
         return self._with_lags(
             [
                 replace(
                     each,
                     values=trails.get((n, "values")),
-                    builds=trails.get((each.candidate.asset and each.candidate.asset.id, "builds")),
+                    builds=self.builds.get(each.candidate.asset_id),
                     loads=trails.get((n, "loads")),
                     deliveries=trails.get((n, "deliveries")),
                     runs=trails.get((n, "runs")),

@@ -22,6 +22,12 @@ class Asset(Struct, frozen=True):
     never_ages: bool = False  # a seed, or a source that has opted out
     path: str = ""  # of the file that defines it
     package: str | None = None  # the installed one that defines or describes it
+    is_input: bool = False  # a source, or a model of another project
+    keeps_rows: bool = False  # it holds what it read until it is next built or refreshed
+    named_tables: tuple[str, ...] = ()  # that its SQL reads with no source() or ref()
+    takes_settings: bool = (
+        False  # a `meta.shelflife` can be written for it, and would replace nothing
+    )
 
     @property
     def kind(self) -> str:

@@ -1,118 +1,216 @@
-"""Fit the drafts on the lineage clock to what will be measured behind them."""
+"""Fit the drafts on the lineage clock to the checks and the builds behind them.
 
-from collections.abc import Mapping, Sequence
-from graphlib import TopologicalSorter
+The drafts count as checks, since they are meant to be saved together.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...pipeline.planning.checks import Check
 from ...shared.durations import in_words
-from .cadence import Limit, rounded_up
+from .cadence import DAY, PLACEHOLDER, Limit, Trail, roughly, rounded_up
 from .candidates import Omission
-from .inventory import Inventory
-from .proposals import Proposal
-from .review import Promise, promises
+from .graph import Graph
+from .promises import Promise, promise_of, promises
+from .proposals import Proposal, Waiver
+from .routes import Pace, Route, find_routes, pace_of
+
+_REFERENCE_WAIT = 3 * DAY  # a table that is built more often is never drafted as reference data
+_FAR_OFTENER = 4
 
 
-class Inputs(Struct, frozen=True):
-    """The ids of the assets whose age reaches a model."""
+class Flow(Struct, frozen=True):
+    """How data will flow once the drafts are saved. Each mapping is by id."""
 
-    measured: frozenset[str] = frozenset()
-    unchecked: frozenset[str] = frozenset()  # sources
+    graph: Graph
+    paces: Mapping[str, Pace]  # of the tables
+    routes: Mapping[str, Sequence[Route]]
+    references: Mapping[str, int]  # the limit of each model that is reference data
 
 
 def follow_lineage(
-    proposals: Sequence[Proposal], inventory: Inventory, checks: Sequence[Check]
-) -> tuple[list[Proposal], list[Omission]]:
-    """The drafts count as checks, since they are meant to be saved together."""
-    declared = [check for check in checks if check.clock != "lineage"]
-    drafted = {
-        asset.id: Promise(asset.label, p.limit.seconds, p.limit.on_weekdays)
-        for p in proposals
-        if (asset := p.candidate.asset) and not p.follows_lineage
+    proposals: Sequence[Proposal],
+    checks: Sequence[Check],
+    graph: Graph,
+    builds: Mapping[str, Trail],
+    zone: ZoneInfo,
+) -> tuple[list[Proposal], list[Omission], Flow]:
+    measures = _measures(proposals, checks)
+    limits = promises(checks) | {
+        p.asset_id: p.promise for p in proposals if p.candidate.test == "dynamic_table_fresh"
     }
-    promised = promises(declared) | drafted
-    inputs = _inputs(inventory, {check.asset_id for check in declared} | drafted.keys())
-    labels = {asset.id: asset.label for asset in inventory.assets}
+    paces = {
+        id_: pace_of(asset.label, builds.get(id_), limits.get(id_), zone)
+        for id_, asset in graph.assets.items()
+        if asset.keeps_rows
+    }
+    declared = {check.asset_id: _seconds(check) for check in checks if check.reference_data}
+    flow = Flow(graph, paces, find_routes(graph, measures, paces, declared), declared)
 
-    def fitted(proposal: Proposal) -> Proposal | Omission:
-        if not (proposal.follows_lineage and (asset := proposal.candidate.asset)):
-            return proposal
-        behind = inputs[asset.id]
-        if behind.measured:
-            feeds = [promised[id_] for id_ in sorted(behind.measured) if id_ in promised]
-            return _behind(proposal, feeds)
-        if not proposal.candidate.is_built:
-            why = "No column tells when it was last updated, and nothing behind it is measured"
-            return Omission(asset.label, why)
-        if behind.unchecked:
-            return _on_the_build_clock(proposal, sorted(labels[id_] for id_ in behind.unchecked))
-        return proposal
+    if drafted := _reference_data(proposals, checks, flow):
+        flow = replace(flow, routes=find_routes(graph, measures, paces, declared | drafted))
+        drafted = _with_time_for_readers(drafted, flow)
+        flow = replace(flow, references=declared | drafted)
 
-    drafts = [fitted(proposal) for proposal in proposals]
-    return (
-        [draft for draft in drafts if isinstance(draft, Proposal)],
-        [draft for draft in drafts if isinstance(draft, Omission)],
+    drafts = [_fitted(p, flow) if p.follows_lineage else p for p in proposals]
+    kept = [
+        _as_reference(draft, drafted[draft.asset_id], flow) if draft.asset_id in drafted else draft
+        for draft in drafts
+        if isinstance(draft, Proposal)
+    ]
+    return kept, [draft for draft in drafts if isinstance(draft, Omission)], flow
+
+
+def _seconds(check: Check) -> int:
+    """A schedule is taken to be a daily one."""
+    limit = None if check.rules.get("schedule") else check.rules.get("warn_after_seconds")
+    return check.max_staleness_seconds or limit or PLACEHOLDER
+
+
+def _measures(proposals: Sequence[Proposal], checks: Sequence[Check]) -> dict[str, list[Promise]]:
+    found = {p.asset_id: [p.promise] for p in proposals if not p.follows_lineage}
+    for check in checks:
+        if check.clock != "lineage":
+            found.setdefault(check.asset_id, []).append(promise_of(check, _seconds(check)))
+    return found
+
+
+def _reference_data(
+    proposals: Sequence[Proposal], checks: Sequence[Check], flow: Flow
+) -> dict[str, int]:
+    """The drafts of tables that are seldom built, on a regular schedule, under faster ones.
+
+    Reference data loosens every check that reads it. So where it would loosen a declared one, the
+    choice is left to the user.
+    """
+    waits = {
+        p.asset_id: pace.wait
+        for p in proposals
+        if p.follows_lineage and (pace := flow.paces.get(p.asset_id))
+    }
+    fastest = flow.graph.least_downstream(waits)
+    tightest = flow.graph.least_downstream(
+        {
+            c.asset_id: _seconds(c)
+            for c in sorted(checks, key=_seconds)[::-1]
+            if c.clock == "lineage"
+        }
     )
+    return {
+        p.asset_id: p.limit.seconds
+        for p in proposals
+        if (pace := flow.paces.get(p.asset_id)) and pace.builds and flow.routes[p.asset_id]
+        if max(_REFERENCE_WAIT, _FAR_OFTENER * fastest[p.asset_id]) <= pace.wait
+        if tightest[p.asset_id] > pace.wait
+    }
 
 
-def _inputs(inventory: Inventory, measured: set[str]) -> Mapping[str, Inputs]:
-    """For each asset, the measured and the unchecked inputs that it passes downstream."""
-    assets, inputs = {asset.id: asset for asset in inventory.assets}, dict[str, Inputs]()
-    for id_ in TopologicalSorter({a.id: a.parents for a in assets.values()}).static_order():
-        asset = assets.get(id_)
-        if asset is None or asset.never_ages:
-            inputs[id_] = Inputs()
-        elif id_ in measured:
-            inputs[id_] = Inputs(measured=frozenset([id_]))
-        elif asset.kind == "source":
-            inputs[id_] = Inputs(unchecked=frozenset([id_]))
-        else:
-            above = [inputs[parent] for parent in asset.parents]
-            inputs[id_] = Inputs(
-                frozenset[str]().union(*(each.measured for each in above)),
-                frozenset[str]().union(*(each.unchecked for each in above)),
-            )
-    return inputs
+def _with_time_for_readers(drafted: Mapping[str, int], flow: Flow) -> dict[str, int]:
+    """Readers go by the limit of reference data, so it must last until they are built too."""
+    limits = dict(drafted)
+    for routes in flow.routes.values():
+        for route in routes:
+            id_, reader = route.reference or "", route.last
+            if id_ in limits and reader and _FAR_OFTENER * reader.wait <= flow.paces[id_].wait:
+                limits[id_] = max(limits[id_], rounded_up(route.peak * 1.1))
+    return limits
 
 
-def _behind(proposal: Proposal, feeds: Sequence[Promise]) -> Proposal:
-    """A table's data is as old as its input was, plus the wait for its own next build."""
-    limit, is_built = proposal.limit, proposal.candidate.is_built
-    notes = ["With no column, it is as old as the data that it was built from.", *proposal.notes]
-    if not is_built:
-        notes[0] = "With no column, it is as old as what it reads."
-    if not feeds:
-        return replace(proposal, notes=tuple(notes))
+def _as_reference(proposal: Proposal, seconds: int, flow: Flow) -> Proposal:
+    note = (
+        f"It is built every {roughly(flow.paces[proposal.asset_id].wait)}, far less often than what"
+        " reads it. As reference_data, its readers accept this limit for all that comes through it."
+        " If it is not slow on purpose, delete that, and build it more often."
+    )
+    limit = replace(proposal.limit, seconds=max(seconds, proposal.limit.seconds))
+    return replace(proposal, limit=limit, is_reference=True, notes=(*proposal.notes, note))
 
-    tightest = min(feeds, key=lambda feed: feed.seconds)
-    if not is_built:
-        limit = Limit(tightest.seconds, is_placeholder=False)
-    wait = 0 if limit.is_placeholder else limit.usual_age
-    # Data within its input's own limit passes, and that limit has about a fifth to spare. So only
-    # an input whose limit is under five times the wait for a build needs the wait added.
-    too_tight = [feed for feed in feeds if feed.seconds < 5 * wait]
-    feed = max([tightest, *too_tight], key=lambda feed: feed.seconds)
-    needed = rounded_up(feed.seconds + wait) if wait else feed.seconds
-    on_weekdays = limit.on_weekdays or feed.on_weekdays
 
-    if wait and needed > limit.seconds:
+def _fitted(proposal: Proposal, flow: Flow) -> Proposal | Omission:
+    routes, limit = flow.routes[proposal.asset_id], proposal.limit
+    if proposal.candidate.is_built and not routes:
+        return proposal
+    if proposal.candidate.is_built:
+        notes = [
+            "With no column, it is as old as the data that it was built from.",
+            *proposal.notes,
+        ]
+    elif routes:
+        feed = min((route.feed for route in routes), key=lambda feed: feed.seconds)
+        limit = Limit(feed.seconds, feed.on_weekdays, is_placeholder=False)
+        notes = [
+            "With no column, it is as old as what it reads.",
+            *proposal.notes,
+            f"It is allowed no less than {feed.asset_name}, which feeds it.",
+        ]
+    else:
+        why = "No column tells when it was last updated, and nothing behind it is measured"
+        return Omission(proposal.candidate.label, why)
+
+    if proposal.candidate.is_incremental:
         notes.append(
-            f"{feed.asset_name} may be {in_words(feed.seconds)} old when it is read, so that is"
-            " added. If the build always follows its update, a tighter limit will do."
+            "If it normally goes longer with no new rows, give it `allow_no_new_rows: true` in its"
+            " meta.shelflife."
         )
-    elif not is_built or needed > limit.seconds or on_weekdays != limit.on_weekdays:
-        notes.append(f"It is allowed no less than {feed.asset_name}, which feeds it.")
-    limit = replace(limit, seconds=max(needed, limit.seconds), on_weekdays=on_weekdays)
+
+    binding = [r for r in routes if r.peak > flow.references.get(r.reference or "", -1)]
+    longest = max(binding, key=lambda route: route.needs, default=None)
+    if longest and longest.needs > limit.seconds:
+        notes.append(_why_longer(longest, flow.paces.get(proposal.asset_id), flow))
+        is_guess = longest.is_guess
+        limit = replace(
+            limit, seconds=longest.needs, is_placeholder=limit.is_placeholder or is_guess
+        )
+    if not limit.on_weekdays and any(route.needs_weekdays for route in binding):
+        notes.append("What it reads rests at weekends, so only weekdays count.")
+        limit = replace(limit, on_weekdays=True)
     return replace(proposal, limit=limit, notes=tuple(notes))
 
 
-def _on_the_build_clock(proposal: Proposal, sources: Sequence[str]) -> Proposal:
-    """On the lineage clock it would only ever warn that its inputs are unmeasured."""
-    others = f" or another of its {len(sources):,} sources" if sources[1:] else ""
-    note = (
-        "Nothing behind it is measured, so this tells only when dbt built it, and passes on old"
-        f" data. Give {sources[0]}{others} a check, and then delete `clock: build`."
-    )
-    return replace(proposal, clock="build", notes=(note, *proposal.notes))
+def _why_longer(route: Route, own: Pace | None, flow: Flow) -> str:
+    slowest, feed = route.slowest, route.feed
+    if route.reference and slowest and slowest != own:
+        return (
+            f"{flow.graph.assets[route.reference].label} is reference data, but its limit of"
+            f" {in_words(flow.references[route.reference])} leaves too little time for the builds"
+            " on the way. Loosen that, and a tighter limit will do here."
+        )
+    if slowest and slowest.wait > 1.5 * (own.wait if own else 0):
+        if not slowest.allows:
+            return f"Placeholder: {slowest.name}, behind it, {slowest.in_words}."
+        return (
+            f"{slowest.name}, behind it, {slowest.in_words}, so this allows for that. If that is"
+            " on purpose, give its check `reference_data: true`, and a tighter limit will do here."
+        )
+    if route.outlasts_its_feed:
+        return (
+            f"{feed.asset_name} may be {in_words(feed.seconds)} old when it is read, so that is"
+            " added. If the build always follows its update, a tighter limit will do."
+        )
+    return "The tables behind it are built at other times, so their waits add up."
+
+
+def resting_models(
+    proposals: Sequence[Proposal], checks: Sequence[Check], flow: Flow
+) -> Iterator[Waiver]:
+    """Incremental models with a column that shows that `no_new_rows` would be a false alarm."""
+    limits = promises([check for check in checks if check.clock == "lineage"])
+    limits |= {p.asset_id: p.promise for p in proposals if p.follows_lineage}
+    tightest = flow.graph.least_downstream({id_: it.seconds for id_, it in limits.items()})
+    for proposal in proposals:
+        asset, id_, rest = proposal.candidate.asset, proposal.asset_id, proposal.rests_for
+        if not (asset and asset.takes_settings and proposal.candidate.is_incremental):
+            continue
+        inputs_move = any(route.feed.seconds < rest for route in flow.routes[id_])
+        if inputs_move and rest > max(tightest[id_], 2 * flow.paces[id_].wait):
+            note = (
+                f"It normally goes {roughly(rest)} with no newer row while its inputs move, so what"
+                " reads it would warn `no_new_rows`. Its own check still fails if it stops."
+            )
+            summary = (
+                f"{asset.label} may go {proposal.limit} with no new rows, unseen by its readers."
+            )
+            yield Waiver(asset, {"allow_no_new_rows": True}, note, summary)

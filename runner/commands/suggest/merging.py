@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -30,7 +31,10 @@ def merged(text: str, drafts: Sequence[Draft]) -> tuple[str, list[Draft]]:
     additions, added = [], []
     for draft in drafts:
         place, branch = min(reached(file.root, draft.entries), key=lambda it: len(it[1]))
-        if len(branch) == 1:
+        if len(branch) == 1 and draft.is_setting:
+            place, setting = _home_of_setting(file, place, branch[0])
+            branch = [setting]
+        elif len(branch) == 1:
             place, test = _home_of_test(place, draft, by_model[repr(draft.entries[0])])
             if any(_is_ours(each) for each in _tests(place.data)):
                 continue
@@ -52,6 +56,18 @@ def _home_of_test(place: Place, draft: Draft, siblings: Sequence[Draft]) -> tupl
     if tests[0] and all(test and test.content == tests[0].content for test in tests):
         return model, tests[0]
     raise UnsafeError(f"with a test of its own, {draft.label} would lose the model's")
+
+
+def _home_of_setting(file: YamlFile, place: Place, setting: Entry) -> tuple[Place, Entry]:
+    """The innermost of its mappings that is there already, with what is left to add to that."""
+    content: Any = setting.content
+    if "meta" in place.data:  # dbt refuses a `meta` both beside `config` and in it
+        content = content["config"]
+    while (key := next(iter(content))) in place.data:
+        if key == "shelflife":
+            raise UnsafeError("it has a `meta.shelflife` already")
+        place, content = file.mapping(place, key), content[key]
+    return place, replace(setting, key=key, content=content)
 
 
 def _name(entry: Mapping[str, object]) -> str:

@@ -24,8 +24,9 @@ from .candidates import Candidate, Omission
 from .catalog import Column
 from .columns import is_load_time, shortlist
 from .evidence import Evidence
-from .inventory import Inventory
-from .review import Promise, feeds, promises
+from .graph import Graph
+from .inventory import Asset
+from .promises import Promise, feeds, promises
 from .trials import Judge, Trial
 
 _LONGEST_LAG = 2 * DAY  # rows that arrive older than this may mean a stall, so are not allowed for
@@ -39,24 +40,42 @@ class Proposal(Struct, frozen=True):
     column: Column | None = None
     clock: str | None = None  # where it must be named
     last_updated_at: datetime | None = None
+    is_reference: bool = False
+    rests_for: float = 0  # the longest that its column normally stands still
+
+    @property
+    def asset_id(self) -> str:
+        return self.candidate.asset_id
+
+    @property
+    def promise(self) -> Promise:
+        return Promise(self.candidate.label, self.limit.seconds, self.limit.on_weekdays)
 
     @property
     def follows_lineage(self) -> bool:
         return self.candidate.is_derived and not (self.column or self.clock)
 
 
+class Waiver(Struct, frozen=True):
+    """A `meta.shelflife` that turns off a warning, at the price of what it might have shown."""
+
+    asset: Asset
+    value: object
+    note: str  # for the comment beside it
+    summary: str  # for the output
+
+
 def propose_all(
-    evidence: Sequence[Evidence], inventory: Inventory, checks: Sequence[Check], zone: ZoneInfo
+    evidence: Sequence[Evidence], graph: Graph, checks: Sequence[Check], zone: ZoneInfo
 ) -> tuple[list[Proposal], list[Omission]]:
     drafts = [propose(each, zone) for each in evidence]
     proposals = [draft for draft in drafts if isinstance(draft, Proposal)]
     promised = promises(checks) | {
-        asset.id: Promise(asset.label, proposal.limit.seconds, proposal.limit.on_weekdays)
+        proposal.asset_id: proposal.promise
         for proposal in proposals
-        if (asset := proposal.candidate.asset) and not _is_placeholder_on_a_model(proposal)
-        if not proposal.follows_lineage
+        if not (proposal.follows_lineage or _is_placeholder_on_a_model(proposal))
     }
-    fed_by = feeds(inventory.assets, promised)
+    fed_by = feeds(graph, promised)
     return (
         [_no_tighter_than(fed_by, proposal) for proposal in proposals],
         [draft for draft in drafts if isinstance(draft, Omission)],
@@ -97,11 +116,19 @@ def propose(evidence: Evidence, zone: ZoneInfo) -> Proposal | Omission:
         on_arrival = _by_arrival(evidence, zone)
         if flaw := on_column and _flaw(evidence, on_column, on_arrival.limit, zone):
             return replace(on_arrival, notes=(*on_arrival.notes, flaw))
-        return on_column or on_arrival
+        return (
+            replace(on_column, rests_for=_usual_rest(evidence, zone)) if on_column else on_arrival
+        )
     if on_column and _is_at_rest(evidence, on_column.limit):
         why = "It seldom changes, and has not for over a year. Check it only if that is a stall"
-        return Omission(candidate.label, why)
+        return Omission(candidate.label, why, candidate.asset_id)
     return on_column or _without_evidence(evidence)
+
+
+def _usual_rest(evidence: Evidence, zone: ZoneInfo) -> float:
+    """Zero if the column has now stood still for longer, which may be a stall."""
+    limit = estimate([evidence.values] if evidence.values else [], zone)
+    return limit.usual_age if evidence.lag.counted(limit.on_weekdays) <= limit.seconds else 0
 
 
 def _is_at_rest(evidence: Evidence, limit: Limit) -> bool:
@@ -123,7 +150,9 @@ def _without_evidence(evidence: Evidence) -> Proposal | Omission:
         note = f"Placeholder: {empty.name} has no value yet, so this fails until it has."
         return Proposal(candidate, Limit(), (note, *ahead), empty)
     but = ", except with values in the future" if ahead else ""
-    return Omission(candidate.label, f"No column tells when it was last updated{but}")
+    return Omission(
+        candidate.label, f"No column tells when it was last updated{but}", candidate.asset_id
+    )
 
 
 def _by_target_lag(candidate: Candidate) -> Proposal:
@@ -181,6 +210,8 @@ def _flaw(evidence: Evidence, proposal: Proposal, other: Limit, zone: ZoneInfo) 
     was_steady = values and not estimate([values], zone).is_placeholder
     if lag > (30 * DAY if was_steady else _LONGEST_LAG) and lag > other.seconds:
         return f"{column.name} is not used: it stops at {evidence.newest[column].at:%Y-%m-%d}."
+    if evidence.candidate.is_incremental:
+        return None  # only a column shows whether its builds bring it any rows
     if proposal.limit.seconds > max(4 * other.seconds, 4 * DAY):
         return f"{column.name} is not used: it moves so seldom that it needs {proposal.limit}."
     return None

@@ -1,64 +1,54 @@
 """Declared limits that look wrong, given their inputs' limits or their own history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import TopologicalSorter
 from zoneinfo import ZoneInfo
-
-from msgspec import Struct
 
 from ...pipeline.planning.checks import Check
 from ...shared.durations import in_words
 from .cadence import estimate
 from .evidence import TrackRecord
-from .inventory import Asset, Inventory
-
-
-class Promise(Struct, frozen=True):
-    asset_name: str
-    seconds: int
-    on_weekdays: bool
-
-
-def promises(checks: Sequence[Check]) -> dict[str, Promise]:
-    """The tightest limit of each asset that has one, by its id."""
-    loosest_first = sorted(checks, key=lambda check: -(check.max_staleness_seconds or 0))
-    return {
-        check.asset_id: Promise(check.asset_name, limit, check.rules.get("calendar") == "weekdays")
-        for check in loosest_first
-        if (limit := check.max_staleness_seconds)
-    }
-
-
-def feeds(assets: Sequence[Asset], promised: Mapping[str, Promise]) -> dict[str, Promise]:
-    """For each asset, the tightest of the nearest limits upstream.
-
-    A column can be as new as its freshest input.
-    """
-    parents = {asset.id: asset.parents for asset in assets}
-    fed_by: dict[str, Promise] = {}
-    for id_ in TopologicalSorter(parents).static_order():
-        nearest = (promised.get(parent) or fed_by.get(parent) for parent in parents.get(id_, ()))
-        if inputs := list(filter(None, nearest)):
-            fed_by[id_] = min(inputs, key=lambda promise: promise.seconds)
-    return fed_by
+from .inventory import Inventory
+from .lineage import Flow
+from .promises import Promise, feeds, promises
 
 
 def review(
     checks: Sequence[Check],
     inventory: Inventory,
+    flow: Flow,
     records: Mapping[object, TrackRecord],
     zone: ZoneInfo,
 ) -> list[str]:
-    fed_by = feeds(inventory.assets, promises(checks))
+    fed_by = feeds(flow.graph, promises(checks))
     return [
         f"{check.check_name} ({check.path}) allows {in_words(limit)}, but {concern}"
         for check in checks
         if (limit := check.max_staleness_seconds) and inventory.selects(check.asset_id)
         for concern in (
-            *_against_its_feed(check, limit, fed_by.get(check.asset_id)),
+            *(
+                _against_the_models_behind(check, limit, flow)
+                if check.clock == "lineage"
+                else _against_its_feed(check, limit, fed_by.get(check.asset_id))
+            ),
             *_against_its_record(check, limit, records.get(check.check_id), zone),
         )
     ]
+
+
+def _against_the_models_behind(check: Check, limit: int, flow: Flow) -> Iterator[str]:
+    """On the lineage clock a slow source does no harm, but a table that is seldom built does."""
+    own = flow.paces.get(check.asset_id)
+    slow = [
+        route.slowest
+        for route in flow.routes.get(check.asset_id, ())
+        if route.slowest and route.slowest != own and route.slowest.allows > limit
+        if route.slowest.allows > flow.references.get(route.reference or "", 0)
+    ]
+    if slowest := max(slow, key=lambda pace: pace.allows, default=None):
+        yield (
+            f"{slowest.name}, behind it, {slowest.in_words}. Build that more often, or loosen this"
+            " limit. If it is slow on purpose, give its check `reference_data: true`."
+        )
 
 
 def _against_its_feed(check: Check, limit: int, feed: Promise | None) -> Iterator[str]:

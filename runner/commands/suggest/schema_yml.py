@@ -13,18 +13,20 @@ _NAMES_SHOWN = 8
 
 
 def schema_yml(suggestions: Suggestions) -> str:
-    return _joined([*_preface(suggestions.drafts), "version: 2"], *_blocks(suggestions))
+    return _joined([*_preface(suggestions.drafts), "version: 2"], *_blocks(suggestions, ()))
 
 
-def leftovers(suggestions: Suggestions) -> str:
+def leftovers(suggestions: Suggestions, written: Sequence[Draft]) -> str:
     """With no preface, for what is left after `--write`."""
-    return _joined(*_blocks(suggestions))
+    return _joined(*_blocks(suggestions, written))
 
 
 def counted(drafts: Sequence[Draft]) -> str:
-    count = f"{len(drafts):,} check{'s' * (len(drafts) != 1)}"
-    placeholders = sum(draft.is_placeholder for draft in drafts)
-    return f"{count}, {placeholders:,} with a placeholder for a limit" if placeholders else count
+    settings = sum(draft.is_setting for draft in drafts)
+    checks, placeholders = len(drafts) - settings, sum(draft.is_placeholder for draft in drafts)
+    counts = [(settings, "setting"), (checks, "check")]
+    words = " and ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n)
+    return f"{words}, {placeholders:,} with a placeholder for a limit" if placeholders else words
 
 
 def listed(labels: Sequence[str]) -> str:
@@ -51,11 +53,13 @@ def _preface(drafts: Sequence[Draft]) -> list[str]:
     ]
 
 
-def _blocks(suggestions: Suggestions) -> Iterator[list[str]]:
+def _blocks(suggestions: Suggestions, written: Sequence[Draft]) -> Iterator[list[str]]:
     sections = grouped(suggestions.drafts, lambda draft: draft.entries[0].key)
     for key in ("sources", "models", "snapshots"):
         if key in sections:
             yield as_lines(list(map(_with_its_file, sections[key])), Indents())
+    blind_spots = [d.blind_spot for d in (*written, *suggestions.drafts) if d.blind_spot]
+    yield _list("Where old data can pass", blind_spots)
     yield _list("Limits to look at again", suggestions.remarks)
     yield _list("Left out", list(_left_out(suggestions.omissions)))
 
@@ -64,7 +68,7 @@ def _with_its_file(draft: Draft) -> Branch:
     first, *middle, test = draft.entries
     if draft.is_described:
         first = replace(first, comments=(f"Merge into {draft.file}",))
-    if middle and middle[0].key == "versions":
+    if middle and middle[0].key == "versions" and not draft.is_setting:
         warning = "A version with tests of its own loses the model's, so repeat those here."
         test = replace(test, comments=(warning, *test.comments))
     return first, *middle, test

@@ -1,4 +1,4 @@
-"""Put drafts into the project's own YAML files. Each file takes all of its drafts, or none."""
+"""Put drafts into the project's own YAML files. Each file takes all of its checks, or none."""
 
 import os
 from collections.abc import Sequence
@@ -29,19 +29,25 @@ def write_suggestions(suggestions: Suggestions, sensor: Sensor) -> ExitCode:
     written, refused, omissions = list[Draft](), list[Draft](), list(suggestions.omissions)
     by_file = grouped(suggestions.drafts, lambda draft: draft.file or for_new_sources)
     for file, drafts in sorted(by_file.items()):
+        checks = [draft for draft in drafts if not draft.is_setting]
         try:
-            added = add_to_file(project / file, drafts, project)
+            added = add_to_file(project / file, checks, project) if checks else []
         except UnsafeError as error:
             say(f"{file}: left untouched, because {error}.")
             refused += drafts
             continue
-        if added:
-            say(f"{file}: added {listed([draft.label for draft in added])}.")
-        written += added
         labels = {draft.label for draft in added}
-        omissions += [Omission(it.label, _HAS_ONE) for it in drafts if it.label not in labels]
+        omissions += [Omission(it.label, _HAS_ONE) for it in checks if it.label not in labels]
 
-    if text := leftovers(replace(suggestions, drafts=refused, omissions=omissions)):
+        settings = [draft for draft in drafts if draft.is_setting]
+        unsafe = _add_settings(file, settings, project) if settings else []
+        added += [draft for draft in settings if draft not in unsafe]
+        if added:
+            say(f"{file}: added {listed(list(dict.fromkeys(draft.label for draft in added)))}.")
+        written += added
+        refused += unsafe
+
+    if text := leftovers(replace(suggestions, drafts=refused, omissions=omissions), written):
         click.echo(text)
     if written:
         say(f"Added {counted(written)}. Look them over, and run `shelflife status`.")
@@ -50,6 +56,19 @@ def write_suggestions(suggestions: Suggestions, sensor: Sensor) -> ExitCode:
     elif not written:
         say("Nothing was changed: Shelflife found nothing that lacks a check and could take one.")
     return ExitCode.CANNOT_ACT if refused else ExitCode.FRESH
+
+
+def _add_settings(file: str, settings: Sequence[Draft], project: Path) -> list[Draft]:
+    """Returns those that could not be added. One of them does not keep the others out."""
+    try:
+        add_to_file(project / file, settings, project)
+    except UnsafeError as error:
+        if settings[1:]:
+            halves = settings[: len(settings) // 2], settings[len(settings) // 2 :]
+            return [draft for half in halves for draft in _add_settings(file, half, project)]
+        say(f"{file}: left out the setting of {settings[0].label}, because {error}.")
+        return list(settings)
+    return []
 
 
 def add_to_file(file: Path, drafts: Sequence[Draft], project: Path) -> list[Draft]:

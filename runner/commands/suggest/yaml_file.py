@@ -38,7 +38,7 @@ class Place(Struct, frozen=True, eq=False):
     node: MappingNode
     data: dict[str, Any]
     indents: Indents  # those of the list that it is in
-    parent: tuple["Place", str] | None = None  # with that list's key
+    parent: tuple["Place", str] | None = None  # with the key of that list or mapping
 
     def pair(self, key: str) -> tuple[Node, Node] | None:
         """Of a key that is there twice, the last counts."""
@@ -82,18 +82,28 @@ class YamlFile:
             if isinstance(data, dict)
         ]
 
+    def mapping(self, place: Place, key: str) -> Place:
+        """The mapping under a key that the place has."""
+        if not (pair := place.pair(key)):
+            raise self._unsafe(place.node, f"takes `{key}` from an anchor")
+        if not isinstance(pair[1], MappingNode):
+            raise self._unsafe(pair[0], f"gives `{key}` a value that is not a mapping")
+        return Place(pair[1], place.data[key], place.indents, (place, key))
+
     def with_branches(self, additions: Sequence[tuple[Place, Branch]]) -> str:
         """The text, with each branch at the end of its list. Call it once."""
         insertions = []
         for (place, key), some in grouped(additions, lambda it: (it[0], it[1][0].key)).items():
             self._require_own_lines(place, key)
+            self._require_a_list(place, key)
             lines = as_lines([it[1] for it in some], self._indents(place, key), place.column)
             is_new_key = key not in place.data
             at = self._line_for_key(place, key) if is_new_key else self._line_for_item(place, key)
             gap = [""] * bool(at and place is self.root and (is_new_key or place.data[key]))
             # Of those that go on one line, the innermost comes first.
             insertions.append((at, -place.column, is_new_key, gap + lines[not is_new_key :]))
-            place.data[key] = [*(place.data.get(key) or []), *_load("\n".join(lines))[key]]
+            value = _load("\n".join(lines))[key]
+            place.data[key] = value if is_new_key else [*(place.data[key] or []), *value]
 
         before = [""] * (len(self._lines) + 1)
         for at, *_, lines in sorted(insertions):
@@ -115,7 +125,9 @@ class YamlFile:
                 raise self._unsafe(node, "is in flow style, with brackets or braces")
         if key in place.data and not pair:
             raise self._unsafe(place.node, f"takes `{key}` from an anchor")
-        if pair and not isinstance(pair[1], SequenceNode) and pair[1].value:
+
+    def _require_a_list(self, place: Place, key: str) -> None:
+        if (pair := place.pair(key)) and not isinstance(pair[1], SequenceNode) and pair[1].value:
             raise self._unsafe(pair[0], f"gives `{key}` a value that is not a list")
 
     def _unsafe(self, node: Node, why: str) -> UnsafeError:
@@ -130,11 +142,11 @@ class YamlFile:
         return place.indents
 
     def _line_for_key(self, place: Place, key: str) -> int:
-        """Tests go above the columns, where they cannot be taken for the last column's."""
+        """Tests and settings go above the columns, so that none is taken for the last column's."""
         if not place.node.value:
             return len(self._lines)
         later = [node for node, _ in place.node.value[1:] if node.value == "columns"]
-        if later and key == TESTS:
+        if later and key in {TESTS, "config"}:
             return self._above_comments(self._line_of(later[0].start_mark), place.column)
         return self._above_comments(self._end_of(place), place.column)
 

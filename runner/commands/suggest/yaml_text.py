@@ -38,20 +38,28 @@ def as_lines(branches: Sequence[Branch], indents: Indents, column: int = 0) -> l
     yaml.Resolver, yaml.width = _AsDbtReads, maxsize
     yaml.indent(mapping=indents.mapping, sequence=indents.item, offset=indents.dash)
 
-    def lists(branches: Sequence[Branch], depth: int) -> dict[str, CommentedSeq]:
-        dash, tree = depth * indents.item + indents.dash, dict[str, CommentedSeq]()
+    def filled(
+        content: Mapping[str, object], branches: Sequence[Branch], depth: int
+    ) -> CommentedMap:
+        left, tree = depth * indents.item, CommentedMap({k: _styled(v) for k, v in content.items()})
         for alike in grouped(filter(None, branches), lambda branch: repr(branch[0])).values():
             entry = alike[0][0]
-            items = tree.setdefault(entry.key, CommentedSeq())
-            above = [line for it in entry.comments for line in wrapped(it, column + dash)]
-            above = [""] * bool(items and column + depth == 0) + above
-            items.append(_styled({**entry.content, **lists([b[1:] for b in alike], depth + 1)}))
+            indent = left if entry.is_setting else left + indents.dash
+            above = [line for it in entry.comments for line in wrapped(it, column + indent)]
+            at: str | int
+            if entry.is_setting:
+                holder, at = tree, entry.key
+                tree[at] = entry.content[entry.key]
+            else:
+                holder = tree.setdefault(entry.key, CommentedSeq())
+                at, above = len(holder), [""] * bool(holder and column + depth == 0) + above
+                holder.append(filled(entry.content, [b[1:] for b in alike], depth + 1))
             if above:
                 before = "".join(f"{line}\n" for line in above)
-                items.yaml_set_comment_before_after_key(len(items) - 1, before, indent=dash)
+                holder.yaml_set_comment_before_after_key(at, before, indent=indent)
         return tree
 
-    yaml.dump(lists(branches, 0), text)
+    yaml.dump(filled({}, branches, 0), text)
     return [line and " " * column + line for line in text.getvalue().split("\n")[:-1]]
 
 

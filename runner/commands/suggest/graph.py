@@ -1,0 +1,29 @@
+"""The project's assets and exposures, in the order in which data flows through them."""
+
+from collections.abc import Mapping, Sequence
+from graphlib import TopologicalSorter
+from math import inf
+
+from msgspec import Struct
+
+from ...pipeline.planning.lineage import Exposure
+from .inventory import Asset
+
+
+class Graph(Struct, frozen=True):
+    assets: Mapping[str, Asset]  # by id
+    parents: Mapping[str, Sequence[str]]  # each node comes after its parents
+
+    @classmethod
+    def of(cls, assets: Sequence[Asset], exposures: Sequence[Exposure] = ()) -> "Graph":
+        edges = {a.id: a.parents for a in assets} | {e.exposure_id: e.parents for e in exposures}
+        order = TopologicalSorter(edges).static_order()
+        return cls({a.id: a for a in assets}, {id_: edges.get(id_, ()) for id_ in order})
+
+    def least_downstream(self, values: Mapping[str, float]) -> dict[str, float]:
+        """For each node, the least value of all that read it, at any depth. Infinite for none."""
+        least = dict.fromkeys(self.parents, inf)
+        for id_ in reversed(list(self.parents)):
+            for parent in self.parents[id_]:
+                least[parent] = min(least[parent], least[id_], values.get(id_, inf))
+        return least
