@@ -11,6 +11,9 @@ sources:
                 column_name: ordered_at
                 max_staleness: 2 hours
       - name: customers
+        config:
+          meta:
+            shelflife: false  # dim_customers has the check; without this, what reads it would warn
 
   - name: carrier
     config:
