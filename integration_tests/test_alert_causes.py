@@ -398,3 +398,16 @@ def test_notices_with_one_cause_open_whole_and_alert_nobody_again(team, finance,
         assert [listener.tick(*now), listener.tick(*now)] == [None, None]
         assert listener.tick(*now, minutes=238).startswith("Reminder: ")
         assert listener.ends_clean()
+
+
+@pytest.mark.parametrize(
+    ("asset", "title"),
+    [
+        ("mart", "mart takes no new rows"),
+        ("summary", "summary reads mart, which takes no new rows"),
+    ],
+)
+def test_a_warning_of_no_new_rows_names_the_model_that_takes_none(asset, title):
+    warning = verdict(asset, status="warn", step=None)
+    warning = replace(warning, reason="no_new_rows", reading={"stuck_input": "mart"})
+    assert (Listener(min_status="warn").tick(warning), Listener().tick(warning)) == (title, None)

@@ -57,7 +57,7 @@ class Case(Struct, frozen=True, dict=True):
     @property
     def advice(self) -> str | None:
         """An exposure with no limit takes that of its first cause, or of a check that names it."""
-        if self.verdict or not self.is_violation:
+        if self.verdict or self.finding.status == "pass":
             return self.verdict.advice if self.verdict else None
         behind = [verdict for verdict in self.upstream if verdict.is_violation]
         own = (v for cause in self.causes[:1] for v in behind if stands_for(v, cause))
@@ -108,11 +108,15 @@ class Case(Struct, frozen=True, dict=True):
         return {name: sources for name, sources in behind.items() if sources}
 
     def _unchecked_behind(self, asset_id: str) -> list[str]:
-        """The sources that reach an asset with no check on their data along the way."""
-        checked = {c.asset_id for c in self.plan.checks if c.clock not in {"lineage", "build"}}
-        above = self.plan.ancestors(self.plan.parents(asset_id), short_of=checked)
-        assets = (self.plan.assets[id_] for id_ in above)
-        return sorted(a.placed_name for a in assets if a.kind == "source" and not a.never_ages)
+        """The sources with no check, whatever is checked on the way, and tables named in SQL."""
+        checked, above = {c.asset_id for c in self.plan.checks}, self.plan.ancestors([asset_id])
+        assets = (self.plan.assets[id_] for id_ in above - checked if id_ in self.plan.assets)
+        names = {a.placed_name for a in assets if a.kind == "source" and not a.never_ages}
+        found = (v.reading.get("unmeasured") for v in self.measured if v.check.asset_id in above)
+        return sorted(names.union(filter(None, found)))
+
+    def is_reference(self, asset_id: str) -> bool:
+        return any(c.reference_data for c in self.plan.checks if c.asset_id == asset_id)
 
 
 def investigate(sensor: Sensor, name: str) -> list[Case]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 
 from ...pipeline.alerts.causes import causes_in_words
+from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.status_table import blame_remarks, root_causes_remark
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.plan import Plan
@@ -24,7 +25,7 @@ def headline(case: Case) -> list[str]:
     name = case.exposure.exposure.label if case.exposure else case.groups[0].check.title
     reason = f"  ({verdict.reason.replace('_', ' ')})" if verdict and verdict.reason else ""
     message = in_group(verdict.group_key if verdict else None, finding.message)
-    remarks = [message, *_blame(case), *_blind_spots(case)]
+    remarks = [message, *_blame(case), *_looser_on_the_way(case), *_blind_spots(case)]
     return [
         f"{status_mark(finding.status)} {click.style(printable(name), bold=True)}{reason}",
         *(line for remark in remarks for line in wrapped(remark, " " * 8)),
@@ -36,6 +37,23 @@ def _blame(case: Case) -> Iterator[str]:
         yield from blame_remarks(case.verdict)
     elif case.causes:
         yield root_causes_remark(case.causes, case.advice)
+
+
+def _looser_on_the_way(case: Case) -> Iterator[str]:
+    """A model that passes its own check, though the data waited in it for too long."""
+    verdict = case.verdict
+    if not verdict or (verdict.reason, verdict.next_step) != ("stale_input", "rebuild"):
+        return
+    limit, via = verdict.check.max_staleness_seconds, verdict.reading.get("held_via")
+    for passing in (v.check for v in case.upstream if v.status == "pass"):
+        its = passing.max_staleness_seconds or 0
+        is_looser = limit is not None and its > limit
+        if passing.asset_name == via and is_looser and not case.is_reference(passing.asset_id):
+            yield (
+                f"↳ {via} passes its own limit of {in_words(its)}, but that does not loosen this"
+                " one. If it is built seldom on purpose, give its check `reference_data: true`."
+            )
+            return
 
 
 def _blind_spots(case: Case) -> Iterator[str]:
@@ -68,6 +86,8 @@ def declaration(check: Check, plan: Plan) -> Iterator[Fact]:
     yield "Clock", plan.clocks[check.clock].on(check)
     if check.rules.get("severity") == "warn":
         yield "Severity", "warn, so a broken limit only warns"
+    if check.reference_data:
+        yield "Reference data", "yes: what reads it accepts this limit for all that is behind it"
 
 
 def measured(verdict: Verdict) -> Iterator[Fact]:
@@ -80,7 +100,9 @@ def measured(verdict: Verdict) -> Iterator[Fact]:
         yield "Sample value", reading("sample_text")
     if verdict.check.clock == "lineage" and verdict.check.asset_kind == "table":
         yield "Last built", utc(verdict.newest_at)
-    yield "Last updated", utc(verdict.last_updated_at)
+    yield "Last new rows" if stuck_input(verdict) else "Last updated", utc(verdict.last_updated_at)
+    if older := older_data(verdict):
+        yield "Older data", f"{utc(older.as_of)}, from {older.way}"
     if reading("load_id"):
         yield "Table loaded", f"{utc(reading('inserted_at'))}, load {reading('load_id')}"
     if verdict.check.column_name and verdict.source_timestamp:
@@ -96,12 +118,20 @@ def against_the_limits(verdict: Verdict) -> Iterator[Fact]:
     rules, age = verdict.check.rules, verdict.staleness_seconds
     if verdict.reason == "future_timestamp":
         yield "Age", f"unknown: the newest value is ahead of now, at {utc(verdict.newest_at)}"
+    elif age is not None and (stuck := stuck_input(verdict)):
+        yield "Age", f"{in_words(age)}, from the last build that brought {stuck} newer rows"
+    elif age is not None and verdict.reason == "unmeasured_inputs":
+        yield "Age", f"unknown: {in_words(age)} by what is measured, but not all of it is"
     elif age is not None:
         yield "Age", f"{in_words(age)}, from the last update to now"
     if (working := verdict.working_seconds) is not None:
         yield "Working time", f"{in_words(working)} of that, on the calendar {rules['calendar']}"
     yield _against(verdict.check, "warn_after", verdict.warn_after_margin)
     yield _against(verdict.check, "max_staleness", verdict.max_staleness_margin)
+    if stuck_input(verdict):
+        yield "Only a warning", "there may be no rows to take. A check on its column would fail"
+    if older := older_data(verdict):
+        yield "Older data", f"within {older.limit}, so it does not count toward that age"
     yield from _against_dlt_limits(verdict)
     if schedule := rules.get("schedule"):
         grace = in_words(rules["grace_seconds"])

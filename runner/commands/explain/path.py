@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ...pipeline.alerts.causes import stands_for
+from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.table import table_lines
 from ...pipeline.planning.lineage import Asset
 from ...pipeline.planning.plan import Plan
@@ -26,16 +27,29 @@ class Step(Struct, frozen=True):
     build: Build | None
     held_age: int | None  # of what it holds from the start of the path
     is_named: bool  # by the message, or as a cause
+    is_reference: bool
+    is_stuck: bool  # its builds bring it no newer rows
 
 
 def paths(case: Case) -> list[list[Step]]:
     """A path from the input that the verdict names, and from each cause that is not on it."""
     worst = {v.check.asset_id: v for v in (*reversed(case.measured), *case.groups[:1])}
+    stuck = case.verdict and stuck_input(case.verdict)
+    unknown = {stuck, *case.unchecked_sources}  # what is held of these says nothing of its age
 
     def step(asset: Asset, stops: Sequence[str]) -> Step:
         build = case.builds.get(asset.placed_id)
-        held_age = build.held_ages.get(stops[-1]) if build else None
-        return Step(asset, worst.get(asset.placed_id), build, held_age, asset.placed_name in stops)
+        held_age = build.held_ages.get(stops[-1]) if build and stops[-1] not in unknown else None
+        id_, name = asset.placed_id, asset.placed_name
+        return Step(
+            asset,
+            worst.get(id_),
+            build,
+            held_age,
+            name in stops,
+            case.is_reference(id_),
+            name == stuck,
+        )
 
     found, passed = list[list[Step]](), set[str]()
     for stops in _stops(case):
@@ -54,13 +68,27 @@ def drawn(paths: Sequence[Sequence[Step]]) -> list[str]:
 def _stops(case: Case) -> Iterator[list[str]]:
     """For each path, the names of the assets that it must go up through."""
     reading = case.verdict.reading if case.verdict else {}
-    if held := reading.get("held_input"):
+    held = reading.get("held_input")
+    if case.verdict and (named := _named_by_a_remark(case.verdict)):
+        yield named
+    elif held:
         yield [name for name in (reading.get("held_via"), held) if name]
     above = case.ancestors | {case.asset_id}
     upstream = [verdict for verdict in case.measured if verdict.check.asset_id in above]
     for cause in case.causes:
         tables = [v.check.asset_name for v in upstream if stands_for(v, cause)]  # of a pipeline
         yield [held if held in tables else next(iter(tables), cause)]
+
+
+def _named_by_a_remark(verdict: Verdict) -> list[str]:
+    """The stops of a check that is not late, but whose message names an input."""
+    if stuck := stuck_input(verdict):
+        return [stuck]
+    if verdict.reason == "unmeasured_inputs":
+        return [verdict.reading["unmeasured"].rpartition(" in the SQL of ")[2]]
+    if older := older_data(verdict):
+        return older.way.split(" through ")[::-1]
+    return []
 
 
 def _drawing(steps: Sequence[Step]) -> list[str]:
@@ -87,23 +115,33 @@ def _route(plan: Plan, end: str, stops: Sequence[str]) -> list[Asset]:
 
 
 def _facts(step: Step) -> Iterator[str]:
-    kind, verdict, build = step.asset.kind, step.verdict, step.build
+    build = step.build
+    yield from _age(step)
+    if step.asset.kind == "table":
+        age = build.age if build else None
+        yield "no build is recorded" if age is None else f"built {in_words(max(age, 0))} ago"
+    if step.is_stuck:
+        yield "its builds bring no newer rows"
+    if step.is_reference:
+        yield "reference data"
+    if build and build.error:
+        yield "its last build failed"
+
+
+def _age(step: Step) -> Iterator[str]:
+    kind, verdict = step.asset.kind, step.verdict
     if step.held_age is not None:
         yield f"holds data {in_words(step.held_age)} old"
+    elif verdict and verdict.reason == "unmeasured_inputs":
+        yield "holds data of unknown age"
     elif verdict and verdict.staleness_seconds is not None:
         yield f"data {in_words(verdict.staleness_seconds)} old"
     elif verdict:
         yield (verdict.reason or "no data").replace("_", " ")
     elif kind == "source":
-        yield "not checked, so as old as the build that read it"
+        yield "not checked, so of unknown age"
     elif kind != "table":
         yield f"{kind.replace('_', ' ')}, as old as what it reads"
-
-    if kind == "table":
-        age = build.age if build else None
-        yield "no build is recorded" if age is None else f"built {in_words(max(age, 0))} ago"
-    if build and build.error:
-        yield "its last build failed"
 
 
 def _shortened(lines: list[str], keep: Sequence[bool]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...pipeline.exposures import ExposureStatus
+from ...pipeline.held_data import OlderData
 from ...pipeline.planning.lineage import Exposure
 from .entries import Entry
 
@@ -46,6 +47,12 @@ class Dashboard(Struct, frozen=True, eq=False):
             if self.found.message.startswith(f"{entry.check.asset_name}{group}: {verdict.message}"):
                 return entry
         return None
+
+    @property
+    def older(self) -> OlderData | None:
+        """The oldest data behind it that a check passes under another's limit."""
+        found = (entry.older for entry in self.entries if entry.older)
+        return min(found, key=lambda older: older.as_of, default=None)
 
     @property
     def event(self) -> str | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from ...pipeline.alerts.causes import causes_of
+from ...pipeline.held_data import OlderData, older_data, stuck_input
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.lineage import Exposure
 from ...pipeline.verdicts import Verdict
@@ -63,8 +64,16 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def is_blind(self) -> bool:
-        """Nothing behind it is measured, so its time is only that of a build, or the present."""
+        """Something that it reads is not measured, so its data may be of any age."""
         return self.verdict.reason == "unmeasured_inputs"
+
+    @property
+    def older(self) -> OlderData | None:
+        return older_data(self.verdict)
+
+    @property
+    def stuck_input(self) -> str | None:
+        return stuck_input(self.verdict)
 
     @cached_property
     def schedule(self) -> str | None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
+from ..held_data import stuck_input
 from ..planning.plan import Plan
 from ..verdicts import Verdict, worst_first
 from .causes import advice_for, causes_of, stands_for
@@ -200,6 +201,9 @@ class Writer:
 def _headline(trouble: Trouble) -> str:
     first, *others = trouble.shown
     state = "is flapping" if trouble.is_flapping else _IS[first.status]
+    if (stuck := stuck_input(first)) and trouble.is_routed and not trouble.is_flapping:
+        is_own = stuck == first.check.asset_name
+        state = "takes no new rows" if is_own else f"reads {stuck}, which takes no new rows"
     if trouble.is_routed:
         has_failed = first.next_step == "mend_build" and trouble.cause in causes_of(first)
         behind = f", with {_count(len(trouble.behind), 'check')} behind it" * bool(trouble.behind)

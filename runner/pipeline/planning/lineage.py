@@ -1,6 +1,6 @@
 """What depends on what."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
@@ -39,11 +39,11 @@ class Lineage(Struct, frozen=True, dict=True):
     exposures: list[Exposure]
     exposure_status: str | None  # a select of each one's, with a slot for the verdicts
 
-    def ancestors(self, ids: Iterable[str], short_of: Container[str] = ()) -> set[str]:
-        """The ids of these assets, and of all that they depend on, up to any in `short_of`."""
+    def ancestors(self, ids: Iterable[str]) -> set[str]:
+        """The ids of these assets, and of all that they depend on."""
         found, unseen = set[str](), list(ids)
         while unseen:
-            if (id_ := unseen.pop()) not in found and id_ not in short_of:
+            if (id_ := unseen.pop()) not in found:
                 found.add(id_)
                 unseen += self.parents(id_)
         return found
