@@ -202,6 +202,7 @@ def test_explain_takes_a_label_and_says_what_is_unchecked_behind_the_cause(proje
             " behind it, raw.unchecked has no check."
             " How the data got here ✗ fail dated data 48h old; built 9h ago"
             " → history exposure, as old as what it reads"
+            " Sources behind it, with no check raw.unchecked"
             " Exposure Name history Type dashboard Owner Bo Address https://bi.example.com/1"
             " Limit none of its own, so it has the worst status of its inputs"
             " Upstream, furthest first ✓ pass raw.orders: orders Last updated 1h ago."

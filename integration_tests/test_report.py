@@ -182,9 +182,9 @@ def test_each_dashboard_has_a_verdict_an_age_and_the_owner_of_its_cause(page):
     assert page.texts(".dashboard summary") == [
         f"Out of date {HOSTILE} Ada 52h old {blame}",  # `daily` reads the time as Berlin's
         *(f"Out of date {label} Ada 51h old {blame}" for label in BOARDS),
+        f"Warning Yearly review Ada At least 51h old At risk from {blame}",
         "Not checked Staff survey Ada Age unknown Nothing that it reads is checked.",
         "Up to date Stock levels Ada 1h old",
-        f"Warning Yearly review Ada 51h old At risk from {blame}",
     ]
 
 

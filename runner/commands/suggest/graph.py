@@ -1,6 +1,6 @@
 """The project's assets and exposures, in the order in which data flows through them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
 from math import inf
 
@@ -19,6 +19,11 @@ class Graph(Struct, frozen=True):
         edges = {a.id: a.parents for a in assets} | {e.exposure_id: e.parents for e in exposures}
         order = TopologicalSorter(edges).static_order()
         return cls({a.id: a for a in assets}, {id_: edges.get(id_, ()) for id_ in order})
+
+    def upstream_of(self, ids: Iterable[str]) -> set[str]:
+        """All that these nodes read, at any depth."""
+        least = self.least_downstream(dict.fromkeys(ids, 0))
+        return {id_ for id_, value in least.items() if value < inf}
 
     def least_downstream(self, values: Mapping[str, float]) -> dict[str, float]:
         """For each node, the least value of all that read it, at any depth. Infinite for none."""

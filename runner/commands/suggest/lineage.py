@@ -83,7 +83,7 @@ def _reference_data(
 ) -> dict[str, int]:
     """The drafts of tables that are seldom built, on a regular schedule, under faster ones.
 
-    Reference data loosens every check that reads it. So where it would loosen a declared one, the
+    Reference data loosens every check that reads it. So where one of those is declared, the
     choice is left to the user.
     """
     waits = {
@@ -92,19 +92,13 @@ def _reference_data(
         if p.follows_lineage and (pace := flow.paces.get(p.asset_id))
     }
     fastest = flow.graph.least_downstream(waits)
-    tightest = flow.graph.least_downstream(
-        {
-            c.asset_id: _seconds(c)
-            for c in sorted(checks, key=_seconds)[::-1]
-            if c.clock == "lineage"
-        }
-    )
+    declared = flow.graph.upstream_of(c.asset_id for c in checks if c.clock == "lineage")
     return {
         p.asset_id: p.limit.seconds
         for p in proposals
         if (pace := flow.paces.get(p.asset_id)) and pace.builds and flow.routes[p.asset_id]
         if max(_REFERENCE_WAIT, _FAR_OFTENER * fastest[p.asset_id]) <= pace.wait
-        if tightest[p.asset_id] > pace.wait
+        if p.asset_id not in declared
     }
 
 

@@ -4,7 +4,6 @@ Such an input is opted out where that can be written. A draft behind any other t
 """
 
 from collections.abc import Sequence
-from math import inf
 
 from msgspec.structs import replace
 
@@ -25,14 +24,14 @@ def opt_outs(
     """Only of inputs that a check on the lineage clock reads, and that no fault has hidden."""
     on_lineage = {check.asset_id for check in checks if check.clock == "lineage"}
     on_lineage |= {p.asset_id for p in proposals if p.follows_lineage}
-    readers = graph.least_downstream(dict.fromkeys(on_lineage, 0))
+    followed = on_lineage | graph.upstream_of(on_lineage)
     clockless = {each.clockless_id: each.why for each in omissions}
     return [
         _of_named_tables(asset) if asset.named_tables else _of_a_source(asset, clockless[id_])
         for id_, asset in graph.assets.items()
         if asset.named_tables or (asset.kind == "source" and id_ in clockless)
         if asset.takes_settings and inventory.selects(id_)
-        if id_ in on_lineage or readers[id_] < inf
+        if id_ in followed
     ]
 
 
