@@ -35,7 +35,9 @@ models:
         description: The verdict as one sentence.
       - &last_updated_at
         name: last_updated_at
-        description: When the asset was last updated, by this clock. On the lineage clock, the time of the oldest data that counts.
+        description: >-
+          When the asset was last updated, by this clock. On the lineage clock, the time of the oldest data
+          that it holds, leaving out any that is over the limit but not late. The message gives that.
       - &staleness_seconds
         name: staleness_seconds
         description: The time since last_updated_at.
@@ -50,7 +52,7 @@ models:
         description: The age over which the check warns.
       - &stale_at
         name: stale_at
-        description: When the check fails if nothing arrives.
+        description: When the check fails if nothing arrives. On the lineage clock, a source that moves can bring it forward.
       - &next_due_at
         name: next_due_at
         description: When the grace for the next scheduled update ends. In the past if that is overdue.
@@ -233,7 +235,8 @@ models:
       - name: status
         description: >-
           That of its own check, or else the worst of its inputs': `pass`, `unchecked`, `warn`, `fail`
-          or `error`. An input with no check makes it `unchecked` at best.
+          or `error`. Without its own check, an input with no check makes it `unchecked` at best, and a
+          violation anywhere behind it `warn` at best.
       - name: message
         description: The status in words, naming the input that decides it.
       - *root_causes
@@ -244,14 +247,15 @@ models:
       - *staleness_seconds
       - name: may_be_older
         description: >-
-          Whether some of its data may be older still: it has an input with no check, or reads an
-          unchecked table whose last build left no record of what it read.
+          Whether some of its data may be older than last_updated_at: it holds data that a looser limit
+          allows, has an input with no check, warns of a violation further behind, or reads an unchecked
+          table whose last build left no record of what it read.
       - name: has_limit
         description: Whether it has a check of its own.
       - name: checked_inputs
         description: The number of its nearest ancestors that have a check.
       - name: unchecked_inputs
-        description: The number of sources and dynamic tables that reach it through no check.
+        description: The number of sources, dynamic tables and models that name a table in SQL, which reach it through no check.
       - name: exposure_id
         description: dbt's unique id of the exposure.
       - *exposure_type
