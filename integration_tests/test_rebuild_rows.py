@@ -16,6 +16,7 @@ pytestmark = pytest.mark.wider
 HOUR = timedelta(hours=1)
 ORDERS = ["orders"]
 RECENT = "timestamp '{{ env_var('NOW') }}' - interval '3 hours'"
+NEWEST = "(select max(ts) from {{ this }})"
 SNAPSHOT = """
 {% snapshot history %}
 {{ config(strategy='check', unique_key='id', check_cols=['tier']) }}
@@ -113,6 +114,50 @@ def test_batches_that_a_plain_build_skipped_are_loaded(new_project):
     assert rebuild(project).stderr.splitlines()[-1] == "Nothing to rebuild."
 
 
+def test_a_webhook_is_called_hourly_so_that_the_lookback_is_left_for_late_rows(new_project):
+    days = start(project := new_project())
+    microbatch(project, "hourly", "26h", lookback=3)
+    plain_build(days)
+    with listening() as listener:
+        runner = due(days, webhook=f"http://{listener.address}/")
+        assert [runner.tick(minutes=30, loading=ORDERS) for _ in range(2)] == [[], ["hourly"]]
+        plain_build(days)
+        assert [runner.tick(minutes=70, loading=[]) for _ in range(2)] == [[], ["hourly"]]
+
+
+def test_a_microbatch_model_that_dbt_makes_anew_is_loaded_from_its_begin(new_project):
+    days = start(project := new_project())
+    microbatch(project, "anew", "2h", full_refresh=True)
+    for _ in range(2):
+        days.wait(hours=7, loading=ORDERS)
+        rebuild(project)
+    assert len(times(project, "anew")) == 3
+
+
+def test_a_first_build_that_fails_in_one_batch_is_taken_up_from_its_start(new_project):
+    days = start(project := new_project())
+    microbatch(project, "hourly", "2h")
+    fault = "{{ ' where oops' if model.batch and model.batch.id == env_var('BROKEN', '') }}"
+    project.write("models/hourly.sql", select_from("raw.orders") + fault)
+    for _ in range(4):
+        days.wait(hours=1, loading=ORDERS)
+    assert project.shelflife("rebuild", env={"BROKEN": "20260311T13"}).code == 3
+    assert len(times(project, "hourly")) == 4
+    rebuild(project)
+    assert times(project, "hourly") == times(project, "raw.orders")
+
+
+def test_a_run_that_fails_holds_back_only_the_later_runs_that_read_it(new_project):
+    days = start(project := new_project())
+    microbatch(project, "a_daily", "2h", batch_size="day")
+    microbatch(project, "b_hourly", "2h")
+    project.model("both", select_from("a_daily", "b_hourly"), fresh("both", "2h"))
+    plain_build(days)
+    project.write("tests/never.sql", "select * from {{ ref('a_daily') }}")
+    days.wait(hours=7, loading=ORDERS)
+    assert (project.shelflife("rebuild").code, days.built()) == (3, ["a_daily", "b_hourly"])
+
+
 def test_rows_that_a_stalled_source_sends_late_reach_their_batches(new_project):
     days = start(project := new_project())
     microbatch(project, "hourly", "8h")
@@ -158,13 +203,16 @@ def test_a_model_that_loads_a_window_is_built_hourly_while_its_source_moves(new_
     days = start(project := new_project())
     project.model("staged", select_from("raw.orders"))
     incremental(project, "recent", RECENT, fresh("recent", "26h"), parent="staged", unique_key="ts")
-    incremental(project, "high_water", "(select max(ts) from {{ this }})", fresh("high", "26h"))
+    incremental(project, "high_water", NEWEST, fresh("high", "26h"))
+    shown = select_from("raw.orders") + " where ts > now() - interval '30 years'"
+    project.model("lately", shown, config={"materialized": "view"})
+    incremental(project, "of_lately", NEWEST, parent="lately")
     project.dbt("build")
 
     runner = due(days)
     assert runner.tick(minutes=30, loading=ORDERS) == []
     for _ in range(3):
-        assert runner.tick(hours=2, loading=ORDERS) == ["staged", "recent"]
+        assert sorted(runner.tick(hours=2, loading=ORDERS)) == ["of_lately", "recent", "staged"]
     assert runner.tick(hours=2, loading=[]) == []
     assert times(project, "recent") == times(project, "raw.orders")
     assert len(times(project, "high_water")) == 1
@@ -195,6 +243,41 @@ def test_a_model_that_only_appends_is_built_only_at_a_pace_of_its_own(new_projec
     assert "log" not in runner.tick(hours=2, minutes=30, loading=ORDERS)
     assert runner.tick(minutes=30, loading=ORDERS)[0] == "log"
     assert len(times(project, "log")) == len(set(times(project, "log"))) == 4
+
+
+def test_a_model_that_only_appends_is_not_built_again_after_a_run_that_never_ended(new_project):
+    days = start(project := new_project())
+    incremental(project, "log", RECENT, meta={"shelflife": {"rebuild_every": "3h"}})
+    project.dbt("run")
+    dies = "import os\ndef model(dbt, session):\n    log = dbt.ref('log')\n    return os._exit(9)"
+    project.write("models/dies.py", dies)
+    days.wait(hours=3, loading=ORDERS)
+    project.dbt("run", "--select", "log+", check=False)
+    assert (days.built(), len(times(project, "log"))) == ([], 2)
+
+    runner = due(days)
+    assert runner.tick(minutes=10, loading=[]) == []
+    assert runner.tick(hours=2, minutes=50, loading=ORDERS) == ["log"]
+    assert times(project, "log") == times(project, "raw.orders")
+
+
+def test_a_packages_tables_are_left_alone_until_this_project_has_built_them(new_project):
+    days = start(project := new_project())
+    project.write("dbt_packages/theirs/dbt_project.yml", {"name": "theirs"})
+    packages = [{"local": f"dbt_packages/{name}"} for name in ("shelflife", "theirs")]
+    project.write("packages.yml", {"packages": packages})
+    settings = "{{ config(materialized='incremental', unique_key='ts') }}"
+    project.write("dbt_packages/theirs/models/recent.sql", settings + select_from("raw.orders"))
+    project.table("analytics.recent", "ts timestamp", [NOW])
+    project.model("mart", select_from("recent", "raw.orders"), fresh("mart", "2h"))
+    project.dbt("run", "--select", "mart")
+    days.wait(hours=7, loading=ORDERS)
+    dry = rebuild(project, "--dry-run")
+    assert (dry.stdout, "recent: it is a package's" in dry.stderr) == ("mart\n", True)
+
+    project.dbt("run", "--select", "recent")
+    days.wait(hours=7, loading=ORDERS)
+    assert rebuild(project, "--dry-run").stdout.split() == ["recent", "mart"]
 
 
 def test_rebuild_every_needs_no_check_and_due_leaves_a_model_to_the_limits(new_project):

@@ -10,7 +10,7 @@ from benchmarks.simulated import schedulers
 from benchmarks.simulated.estate import DAY, HOUR, MINUTE, Estate, Model, Source
 from benchmarks.simulated.world import World
 from shelflife.pipeline.rebuilding.lags import Lags
-from shelflife.pipeline.rebuilding.parts import in_parts
+from shelflife.pipeline.rebuilding.parts import Parts
 from shelflife.pipeline.rebuilding.selection import select
 from shelflife.pipeline.rebuilding.timing import needed_within, outlook
 
@@ -134,7 +134,8 @@ def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_
     world = world_of(*models)
     world.wait_until(START + 5 * HOUR)
     facts = world.facts(60)
-    parts = [" ".join(part.selectors) for part in in_parts(facts, outlook(facts, {}).run.selection)]
+    selection = outlook(facts, {}).run.selection
+    parts = [" ".join(part.selectors) for part in Parts(facts, selection).in_turn()]
     assert " ".join(parts).split() == names
     assert [len(part) < 128 * 1024 for part in parts] == [True] * 3
 

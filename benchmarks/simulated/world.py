@@ -12,8 +12,8 @@ from math import inf
 from msgspec.structs import replace
 
 from shelflife.pipeline.planning.rebuilds import BatchSettings, Loading
-from shelflife.pipeline.rebuilding.batches import first_to_load
-from shelflife.pipeline.rebuilding.facts import UNKNOWN, Deadline, Facts, Hold, Node, Promise
+from shelflife.pipeline.rebuilding.batches import resume_from
+from shelflife.pipeline.rebuilding.facts import Deadline, Facts, Hold, Node, Promise
 
 from .estate import HOUR, MINUTE, STARTUP, THREADS, WINDOW, Estate, Model, Source
 
@@ -166,7 +166,7 @@ class World:
             slowest=max(self._took[name]),
             quickest=min(self._took[name]),
             loading=Loading(model.loading, batches=batches),
-            batches_from=batches and first_to_load(batches, started, UNKNOWN, UNKNOWN),
+            batches_from=batches and resume_from(batches, started),
         )
         if model.limit:
             self._deadlines[name] = [own, *(deadlines for _, deadlines in held)]

@@ -22,7 +22,7 @@
 
 {#
     Whether the hooks record what each table reads. The lineage clock needs that, and so does the
-    rebuilding of a model that may load only recent rows, to tell whether its sources have moved.
+    rebuilding of a model that loads a window or batches, to tell how far its sources have moved.
 #}
 {% macro follows_lineage() %}
     {% set known = shelflife.memory("follows lineage") %}
@@ -30,7 +30,7 @@
         {% do known.update(it_does=shelflife.tightest_lineage_limit() is not none) %}
         {% for node in shelflife.outline().nodes.values() if node["config"]["materialized"] == "incremental" %}
             {% if known["it_does"] %} {% break %} {% endif %}
-            {% do known.update(it_does=shelflife.loading_of(node) == "window") %}
+            {% do known.update(it_does=shelflife.loading_of(node) in ("window", "batches")) %}
         {% endfor %}
     {% endif %}
     {{ return(known["it_does"]) }}

@@ -6,7 +6,7 @@
         "incidents": "ended_at < " ~ cutoff,
         "trigger_runs": "finished_at < " ~ cutoff,
         "silences": "ends_at < " ~ cutoff,
-        "builds": "coalesce(built_at, attempted_at) < " ~ cutoff ~ " and not " ~ shelflife.is_last_attempt() | trim,
+        "builds": "coalesce(built_at, attempted_at, run_started_at) < " ~ cutoff ~ " and not " ~ shelflife.is_last_attempt() | trim,
     }.items() %}
         {% do statements.update({name: "delete from " ~ shelflife.state_relation(name) ~ " as stored where " ~ is_old}) %}
     {% endfor %}

@@ -49,6 +49,8 @@
                 batches=shelflife.batches_loaded(nodes[attempt["asset_id"]]),
                 outcome="skipped" if shelflife.is_backfill(config) else "success",
             ) %}
+        {% elif has_batches and attempt["outcome"] == "error" and attempt["ended"] and not shelflife.is_backfill(config) %}
+            {% do attempt.update(batches=dict(shelflife.batches_loaded(nodes[attempt["asset_id"]]), batches_until=none)) %}
         {% endif %}
         {% set only_adds = config["materialized"] == "snapshot" or (
             config["materialized"] == "incremental" and not flags.FULL_REFRESH

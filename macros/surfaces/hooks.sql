@@ -21,6 +21,9 @@
             {% do shelflife.read_inputs() if shelflife.follows_lineage() %}
         {% endif %}
     {% endcall %}
+    {% call shelflife.attempt("record that this run has started") %}
+        {% do shelflife.record_appends() if shelflife.memory("existing models") %}
+    {% endcall %}
     {% if shelflife.builds_views() %}
         {% call shelflife.attempt("write its views", shelflife.how_to_see_why()) %}
             {% if not shelflife.views_will_do() %} {% do shelflife.write_own_views() %} {% endif %}
@@ -59,6 +62,7 @@
             {% do held.append(shelflife.record_holdings(attempts)) %}
         {% endcall %}
         {% do shelflife.record_builds(attempts) %}
+        {% do shelflife.forget_appends() if shelflife.memory("appends") %}
 
         {% call shelflife.attempt("write its views", shelflife.how_to_see_why()) %}
             {% if shelflife.builds_views() or shelflife.views_digest() not in (none, shelflife.outline().digest if held) %}

@@ -31,6 +31,7 @@
     {{ return({
         "selectors": shelflife.exact_selectors(models),
         "timeless": timeless,
+        "packaged": models | rejectattr("package_name", "eq", project_name) | map(attribute="unique_id") | list,
         "replaced": dropping | selectattr("config.materialized", "eq", "table") | map(attribute="unique_id") | list,
         "stored_views": dropping | selectattr("config.materialized", "eq", "materialized_view") | map(attribute="unique_id") | list,
         "listings": listings,
@@ -80,6 +81,7 @@
         {% if kind == "batches" %}
             {% do loading.update(batches={
                 "size": config["batch_size"],
+                "is_made_anew": config.get("full_refresh") == true,
                 "lookback": config.get("lookback", 1),
                 "begin": shelflife.micros_of(config["begin"]) // 1000000,
                 "newest_event": (
@@ -89,5 +91,32 @@
         {% endif %}
         {% do loadings.update({node["unique_id"]: loading} if kind or loading["every"] else {}) %}
     {% endfor %}
+    {% for id in shelflife.fed_a_window(loadings) %}
+        {% do loadings[id].update(is_fed_a_window=true) %}
+    {% endfor %}
     {{ return(loadings) }}
+{% endmacro %}
+
+
+{# Of the models that could otherwise wait, those whose rows pass a view or a plain table that goes by the clock. #}
+{% macro fed_a_window(loadings) %}
+    {% set nodes, waiting, fleeting, fed = shelflife.outline().nodes, [], {}, [] %}
+    {% for id, loading in loadings.items() if loading["kind"] in ("increments", "batches") %}
+        {% do waiting.append(id) %}
+    {% endfor %}
+    {% for id, parents in shelflife.ancestry(waiting).items() if id[:6] == "model." %}
+        {% set is_fed = parents | select("in", fleeting) | list %}
+        {% if loadings.get(id, {}).get("kind") %} {% do fed.append(id) if is_fed %}
+        {% elif is_fed or shelflife.filters_by_the_clock(shelflife.code_of(nodes[id])) %}
+            {% do fleeting.update({id: true}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(fed) }}
+{% endmacro %}
+
+
+{# Whether it leaves out old rows, as `where ts > now() - interval '3 hours'` does. #}
+{% macro filters_by_the_clock(code) %}
+    {% set after = "(?i)\\b(?:where|and)\\b[^\\n]*(?:[^<]>|between|[^<>!]=)[^\\n]*" %}
+    {{ return(modules.re.search(after ~ shelflife.clock_pattern(), code)) }}
 {% endmacro %}

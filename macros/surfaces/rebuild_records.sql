@@ -8,6 +8,7 @@
                 max(ended_at) as ended_at,
                 max(case when outcome = 'success' then run_started_at end) as started_at,
                 max(case when outcome = 'success' then batches_until end) as batches_until,
+                min(case when outcome = 'error' then batches_from end) as failed_batches_from,
                 {{ shelflife.on_any_row("outcome = 'success'") }} as is_built,
                 {{ shelflife.on_any_row("outcome = 'error'") }} as has_failed,
                 max(build_seconds) as build_seconds,
@@ -38,6 +39,7 @@
                 as started_at,
                 {{ shelflife.max_by("batches_until", "case when is_built then attempted_at end") }}
                 as batches_until,
+                min(failed_batches_from) as failed_batches_from,
                 count(case when {{ is_failing }} then 1 end) as failures,
                 max(case when {{ is_failing }} then ended_at end) as failed_at,
                 {{ shelflife.on_any_row(is_failing ~ " and is_built") }} as failed_a_test,
@@ -46,11 +48,20 @@
                 max(case when recency = 1 then startup_seconds end) as startup
             from ranked
             group by relation_key
+        ),
+
+        {# A run that failed, or never ended, may still have written its rows. #}
+        doubts as (
+            select relation_key as doubted_key, max(run_started_at) as maybe_built_at
+            from ({{ shelflife.stored("builds") }}) as builds
+            where outcome in ('started', 'error')
+            group by relation_key
         )
 
-    select built_key, built_at, is_emptied, records.*
+    select built_key, built_at, is_emptied, maybe_built_at, records.*
     from ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
     left join records on built_key = relation_key
+    left join doubts on built_key = doubted_key
 {% endmacro %}
 
 
@@ -125,7 +136,7 @@
                     partition by relation_key
                 ) as known_from
             from ({{ shelflife.stored("builds") }}) as builds
-            where batches_from is not null
+            where batches_until is not null
         ) as runs
     where
         batches_from > loaded_until

@@ -14,12 +14,14 @@ class BatchSettings(Struct, frozen=True):
     lookback: int
     begin: float
     newest_event: str  # a select of that time
+    is_made_anew: bool = False  # by every build, as with `full_refresh: true`
 
 
 class Loading(Struct, frozen=True):
     kind: LoadingKind | None = None
     every: int | Literal["due"] | None = None  # its rebuild_every
     batches: BatchSettings | None = None
+    is_fed_a_window: bool = False  # something that it reads shows only recent rows
 
 
 class Limits(Struct, frozen=True):
@@ -40,6 +42,7 @@ class Comparison(Struct, frozen=True):
 class RebuildPlan(Struct, frozen=True):
     selectors: dict[str, str]  # by id, where a model's name would select others too
     timeless: frozenset[str]  # the sources that opt out
+    packaged: frozenset[str]  # the models of installed packages
     replaced: frozenset[str]  # the tables whose build drops the views over them
     stored_views: frozenset[str]  # the tables that are dropped as a view would be
     loadings: dict[str, Loading]  # by id, of all but plain tables

@@ -14,6 +14,10 @@ ONLY_APPENDS = (
     "it only appends, and does not read its own table, so an extra run would double rows."
     " Give it `rebuild_every` in its meta.shelflife"
 )
+_ANOTHERS = (
+    "it is a package's, and this project has never built it, so another may."
+    " If it is this project's to build, do so once with dbt"
+)
 
 
 class Bar(NamedTuple):
@@ -26,7 +30,9 @@ def find_bars(facts: Facts) -> dict[str, Bar]:
     bars = {}
     for node in (node for node in facts.special_tables if not node.is_missing):
         loading, every = node.loading, node.loading.every
-        if isinstance(every, int) and (at := next_build(node, every, facts)) > facts.now:
+        if node.is_anothers:
+            bars[node.id] = Bar(inf, _ANOTHERS)
+        elif isinstance(every, int) and (at := next_build(node, every, facts)) > facts.now:
             bars[node.id] = Bar(at, f"it is built every {in_words(every)}")
         elif loading.kind == "append" and every is None:
             bars[node.id] = Bar(inf, ONLY_APPENDS)
@@ -45,5 +51,7 @@ def only_appending(plan: Plan) -> Iterator[str]:
 
 
 def next_build(node: Node, every: float, facts: Facts) -> float:
-    last = UNKNOWN if node.is_missing else node.started_at
+    """One that only appends gets no second try before its time, since the first may have worked."""
+    tried_at = node.maybe_built_at if node.loading.kind == "append" else UNKNOWN
+    last = UNKNOWN if node.is_missing else max(node.started_at, tried_at)
     return last + every - min(facts.tick_seconds / 2, every / 12, _MOST_EARLY)

@@ -52,8 +52,10 @@ class Node(Struct, frozen=True):
     drops_views: bool = False  # building it drops the views over it
     is_dropped_too: bool = False  # it is such a view
     is_missing: bool = False  # or emptied by --empty
+    is_anothers: bool = False  # a package's table that no run of this project has tried to build
     built_at: float = UNKNOWN
     started_at: float = UNKNOWN  # of the dbt run that built it
+    maybe_built_at: float = UNKNOWN  # the start of its last run that failed or never ended
     holds: Sequence[Hold] | None = None  # none unless its last build recorded them
     build_deadlines: Deadlines = {}
     retry_deadlines: Deadlines = {}  # those of its last build by a rebuild
@@ -151,9 +153,9 @@ class Facts(Struct, frozen=True, dict=True):
 
     @cached_property
     def special_tables(self) -> Sequence[Node]:
-        """Those that keep their rows from build to build, or have a pace of their own."""
-        tables = (node for node in self.nodes.values() if node.kind == "table")
-        return [table for table in tables if table.loading.kind or table.loading.every]
+        """Those that keep their rows, have a pace of their own, or are not ours to build."""
+        tables = (node for node in self.nodes.values() if node.is_stored)
+        return [it for it in tables if it.loading.kind or it.loading.every or it.is_anothers]
 
     @cached_property
     def _by_asset(self) -> Mapping[str, Sequence[Promise]]:

@@ -34,31 +34,36 @@ def find_paces(facts: Facts, lags: Lags) -> Iterator[Promise]:
     """
     feeding = _feeding_increments(facts)
     for node in facts.special_tables:
-        if facts.paced is not None and node.id not in facts.paced:
+        if node.is_anothers or (facts.paced is not None and node.id not in facts.paced):
             continue
         if node.gaps and facts.sets_batches and not isinstance(node.loading.every, int):
             yield _promise(node, "a gap in its batches", HOURLY, node.gaps[0][0])
-        elif every := _pace(node, lags, must_keep_up=node.id in feeding or not facts.sets_batches):
+        elif every := _pace(node, facts, lags, feeds_increments=node.id in feeding):
             name = f"its pace of {in_words(every)}"
             pace = _promise(node, name, every, next_build(node, every, facts))
             may_be_early = node.loading.kind == "snapshot" and node.loading.every is None
             yield replace(pace, opens_at=pace.deadline - every / 3) if may_be_early else pace
 
 
-def _pace(node: Node, lags: Lags, *, must_keep_up: bool) -> float | None:
-    """With `must_keep_up`, a microbatch model is built before a plain run would skip a batch."""
+def _pace(node: Node, facts: Facts, lags: Lags, *, feeds_increments: bool) -> float | None:
     loading = node.loading
     if loading.every is not None:
         return None if loading.every == "due" else loading.every
     if loading.kind == "snapshot":
         return HOURLY
-    if loading.kind is None or node.id not in lags.maybe_behind:
+    if loading.kind is None or (node.is_missing and not lags.has_a_source(node.id)):
         return None
-    if node.is_missing and not lags.has_a_source(node.id):
-        return None
-    if loading.batches and must_keep_up:
-        return max(loading.batches.lookback, 1) * LONGEST_BATCH[loading.batches.size]
-    return HOURLY if loading.kind == "window" else None
+
+    has_moved = node.id in lags.maybe_behind
+    paces = [HOURLY] if has_moved and (loading.kind == "window" or loading.is_fed_a_window) else []
+    if loading.batches:
+        # A plain dbt run reaches back this far, and skips the batches before.
+        reach = max(loading.batches.lookback, 1) * LONGEST_BATCH[loading.batches.size]
+        if not facts.sets_batches:  # every run is a plain one, and a late row needs its lookback
+            paces += [reach * 0.75, HOURLY if has_moved else inf]
+        elif has_moved and feeds_increments:
+            paces += [reach]
+    return min(paces, default=None)
 
 
 def _promise(node: Node, name: str, every: float, due: float) -> Promise:

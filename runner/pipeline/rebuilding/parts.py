@@ -1,8 +1,9 @@
 """A selection as the dbt runs that build it, one after another. Most need only one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .facts import Facts, Node
 from .lags import Lags
@@ -12,50 +13,58 @@ _LONGEST_PART = 100_000  # Linux allows a variable or an argument 128 KiB
 
 
 class Part(Struct, frozen=True):
-    selectors: list[str]
+    nodes: list[Node]
     batches: tuple[float, float] | None = None  # the time that its microbatch models load
     is_up_to_now: bool = True  # so the end of that moves on while the parts before it run
-    is_cautious: bool = (
-        False  # it leaves out the tests that also read a model which it does not build
-    )
+    is_cautious: bool = False  # it leaves out tests that also read a model which it does not build
+
+    @property
+    def selectors(self) -> list[str]:
+        return [node.selector for node in self.nodes]
 
 
-def in_parts(facts: Facts, selection: Selection) -> list[Part]:
+class Parts(Struct, frozen=True):
     """dbt takes one window for all the microbatch models of a run, so another starts a new run.
 
     A wider one for them all would load batches again from sources that may have let them go.
     """
-    parts, stale = [], set(Lags(facts).maybe_behind) if facts.tested_together else set[str]()
-    for nodes, batches, is_up_to_now in _runs(facts, selection):
-        ids = {node.id for node in nodes}
-        stale -= ids
-        shown = _shown_by_views(facts, stale)
-        is_cautious = any(
-            not ids.isdisjoint(test.nodes) and not shown.isdisjoint(test.nodes)
-            for test in facts.tested_together
-        )
-        parts.append(Part([node.selector for node in nodes], batches, is_up_to_now, is_cautious))
-    return parts
 
+    facts: Facts
+    selection: Selection
 
-def _runs(
-    facts: Facts, selection: Selection
-) -> Iterator[tuple[list[Node], tuple[float, float] | None, bool]]:
-    nodes, size = list[Node](), 0
-    window: tuple[float, float] | None = None
-    for node in (build.node for build in selection.builds):
-        # dbt leaves out the end, where a row of this very second may be.
-        own = None if node.batches_from is None else (node.batches_from, facts.now + 1)
-        gaps = node.gaps if facts.sets_batches else ()
-        size += len(node.selector.encode()) + 1
-        if nodes and (size > _LONGEST_PART or gaps or (own and window and own != window)):
-            yield nodes, window, True
-            nodes, window, size = [], None, len(node.selector.encode()) + 1
-        yield from (([node], gap, False) for gap in gaps)
-        nodes.append(node)
-        window = window or own
-    if nodes:
-        yield nodes, window, True
+    def in_turn(self, failed: Sequence[Part] = ()) -> Iterator[Part]:
+        """The caller adds to `failed` as it goes, and what reads such a part is then left out."""
+        facts = self.facts
+        stale = set(Lags(facts).maybe_behind) if facts.tested_together else set[str]()
+        for part in self._split():
+            doubtful = {node.id for earlier in failed for node in earlier.nodes}
+            behind = facts.downstream(doubtful).keys() - doubtful
+            ids = {node.id for node in part.nodes} - behind
+            stale -= ids
+            shown = _shown_by_views(facts, stale | (doubtful - ids))
+            is_cautious = any(
+                not ids.isdisjoint(test.nodes) and not shown.isdisjoint(test.nodes)
+                for test in facts.tested_together
+            )
+            if nodes := [node for node in part.nodes if node.id in ids]:
+                yield replace(part, nodes=nodes, is_cautious=is_cautious)
+
+    def _split(self) -> Iterator[Part]:
+        part, size = Part([]), 0
+        for node in (build.node for build in self.selection.builds):
+            # dbt leaves out the end, where a row of this very second may be.
+            own = None if node.batches_from is None else (node.batches_from, self.facts.now + 1)
+            gaps = node.gaps if self.facts.sets_batches else ()
+            length = len(node.selector.encode()) + 1
+            needs_another_window = gaps or (own and part.batches and own != part.batches)
+            if part.nodes and (needs_another_window or size + length > _LONGEST_PART):
+                yield part
+                part, size = Part([]), 0
+            yield from (Part([node], gap, is_up_to_now=False) for gap in gaps)
+            part.nodes.append(node)
+            part, size = replace(part, batches=part.batches or own), size + length
+        if part.nodes:
+            yield part
 
 
 def _shown_by_views(facts: Facts, tables: set[str]) -> set[str]:

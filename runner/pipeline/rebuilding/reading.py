@@ -15,7 +15,7 @@ from ..planning.rebuilds import BatchSettings, Loading, RebuildPlan
 from ..sensor import Measurement
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
 from ..warehouse.measuring import as_inputs
-from .batches import batch_start, first_to_load
+from .batches import batch_start, first_late_batch, resume_from
 from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Hold, Node
 from .lags import Lags
 from .promises import promises_of, seconds
@@ -116,7 +116,9 @@ def _node(
         drops_views=id_ in rebuilds.replaced,
         is_dropped_too=asset.kind == "view" or id_ in rebuilds.stored_views,
         is_missing=bool(is_built_by_us and asset.relation_key and not is_there),
+        is_anothers=id_ in rebuilds.packaged and is_there and not record,
         built_at=seconds(record.get("built_at")),
+        maybe_built_at=seconds(record.get("maybe_built_at")),
         started_at=min(seconds(record.get(name), inf) for name in ("started_at", "built_at"))
         if record.get("built_at")
         else UNKNOWN,
@@ -154,32 +156,38 @@ def _with_batches(
     nodes = dict(facts.nodes)
     for id_, batches in settings.items():
         node, key = nodes[id_], plan.assets[id_].relation_key or ""
-        until = min(node.started_at, _from_micros(records.get(key, {}).get("batches_until"), inf))
+        if node.is_missing or node.kind != "table" or batches.is_made_anew:  # dbt starts afresh
+            nodes[id_] = replace(node, batches_from=batch_start(batches.begin, batches.size))
+            continue
         skipped = [(_from_micros(r["gap_from"]), _from_micros(r["gap_until"])) for r in gaps[key]]
-        nodes[id_] = (
-            replace(node, batches_from=batch_start(batches.begin, batches.size))
-            if node.is_missing
-            else replace(
-                node,
-                batches_from=_batches_from(connection, batches, until, node, lags),
-                gaps=[(batch_start(start, batches.size), end) for start, end in skipped],
-            )
+        nodes[id_] = replace(
+            node,
+            batches_from=_batches_from(connection, batches, records.get(key, {}), node, lags),
+            gaps=[(batch_start(start, batches.size), end) for start, end in skipped],
         )
     return replace(facts, nodes=nodes)
 
 
 def _batches_from(
-    connection: Connection, batches: BatchSettings, loaded_until: float, node: Node, lags: Lags
+    connection: Connection, batches: BatchSettings, record: Row, node: Node, lags: Lags
 ) -> float | None:
-    """The table itself is read only where the record leaves a doubt."""
+    """The table itself is read only where the record leaves a doubt. None if neither tells."""
+    loaded_until = min(node.started_at, _from_micros(record.get("batches_until"), inf))
+    if loaded_until == UNKNOWN and record.get("failed_batches_from") is not None:
+        loaded_until = _from_micros(record["failed_batches_from"])  # any batch of it may be missing
+    by_record = resume_from(batches, loaded_until) if loaded_until > UNKNOWN else None
     oldest_input = min((lag.as_of for lag in lags.of(node)), default=inf)
-    by_record = first_to_load(batches, loaded_until, UNKNOWN, UNKNOWN)
-    if loaded_until > UNKNOWN and oldest_input >= by_record:
+    if by_record is not None and oldest_input >= by_record:
         return by_record
+
     try:
         newest: datetime | None = connection.query(batches.newest_event)[0]["newest"]
     except QueryTimeoutError:
         raise
     except QueryError:  # with no record either, `find_bars` says so
-        return by_record if loaded_until > UNKNOWN else None
-    return first_to_load(batches, loaded_until, seconds(newest), oldest_input)
+        return by_record
+    newest_event = seconds(newest, batches.begin - 1)
+    start = resume_from(batches, newest_event) if by_record is None else by_record
+    if not UNKNOWN < oldest_input < start:
+        return start
+    return min(start, first_late_batch(batches, newest_event, oldest_input))

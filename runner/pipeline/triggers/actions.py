@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
@@ -19,7 +19,7 @@ from ...shared.stopping import interruptible, is_stopping
 from ..config.settings import Trigger
 from ..planning.executable import NO_CALLS_HOME
 from ..planning.project import Project
-from ..rebuilding.parts import Part
+from ..rebuilding.parts import Part, Parts
 from ..rebuilding.reasons import as_time
 from .dbt_action import dbt_action
 from .result import Result
@@ -33,29 +33,35 @@ _ALTERS_A_BUILD = re.compile(
 _Waiting = Callable[[Future[Result]], Result]
 
 
-def perform(trigger: Trigger, run_key: str, parts: Sequence[Part], project: Project) -> Result:
+def perform(trigger: Trigger, run_key: str, parts: Parts | None, project: Project) -> Result:
     """Only a rebuild has parts, and it starts a process for each in turn."""
     started = time.monotonic()
-    waiting = partial(_await, trigger=trigger, deadline=started + trigger.timeout.total_seconds())
+    deadline = started + trigger.timeout.total_seconds()
+    waiting = partial(_await, trigger=trigger, deadline=deadline)
     if trigger.action == "webhook":
         fields = {
             "trigger": trigger.name,
             "when": trigger.when,
             "watch": trigger.watch,
             "run_key": run_key,
+            **({"select": parts.selection.selectors} if parts else {}),
         }
-        return waiting(in_background(partial(post, trigger, fields | _as_fields(parts))))
+        return waiting(in_background(partial(post, trigger, fields)))
 
     env = os.environ | {"SHELFLIFE_RUN_KEY": run_key, "SHELFLIFE_TRIGGER": trigger.name}
     if not parts:
         return _start_process(trigger, "", env, project, waiting)
     env = {name: value for name, value in env.items() if not _ALTERS_A_BUILD.fullmatch(name)}
-    for part in parts:
+    failed, failures = list[Part](), list[Result]()
+    for part in parts.in_turn(failed):
         own = _as_variables(part, waited=time.monotonic() - started)
         result = _start_process(trigger, own["SHELFLIFE_SELECT"], env | own, project, waiting)
-        if result.outcome != "succeeded":
-            break
-    return result
+        if result.outcome == "interrupted" or time.monotonic() > deadline:
+            return result
+        if result.outcome != "succeeded":  # as dbt would, it goes on with what does not read it
+            failed.append(part)
+            failures.append(result)
+    return failures[0] if failures else result
 
 
 def _as_variables(part: Part, waited: float) -> dict[str, str]:
@@ -66,10 +72,6 @@ def _as_variables(part: Part, waited: float) -> dict[str, str]:
         variables["DBT_EVENT_TIME_START"] = str(as_time(start))
         variables["DBT_EVENT_TIME_END"] = str(as_time(end + waited if part.is_up_to_now else end))
     return variables | ({"DBT_INDIRECT_SELECTION": "cautious"} if part.is_cautious else {})
-
-
-def _as_fields(parts: Sequence[Part]) -> dict[str, list[str]]:
-    return {"select": [name for part in parts for name in part.selectors]} if parts else {}
 
 
 def _start_process(

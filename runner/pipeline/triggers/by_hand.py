@@ -18,7 +18,7 @@ from ..rebuilding.busy import held_back
 from ..rebuilding.facts import Facts, Node
 from ..rebuilding.lags import Lags
 from ..rebuilding.paces import never_rebuilt
-from ..rebuilding.parts import in_parts
+from ..rebuilding.parts import Parts
 from ..rebuilding.reading import read_facts
 from ..rebuilding.reasons import why_barred, why_built, why_unkeepable
 from ..rebuilding.selection import Selection, select
@@ -116,7 +116,7 @@ class RebuildByHand:
         with renewing(claim, self._sensor, survey.compiled, say):
             try:
                 key = claim.cursor.run_key or ""
-                result = perform(_ACTION, key, in_parts(survey.facts, survey.selection), project)
+                result = perform(_ACTION, key, Parts(survey.facts, survey.selection), project)
             finally:
                 result = self._finish(survey, claim, result)
         return result

@@ -14,7 +14,7 @@ from ..history.incidents import Incident
 from ..output.events import Event
 from ..planning.plan import Plan
 from ..rebuilding.facts import Facts
-from ..rebuilding.parts import Part
+from ..rebuilding.parts import Parts
 from ..verdicts import NextStep, Verdict
 
 AWAITED = "dbt"
@@ -92,7 +92,7 @@ class Choice(Struct, frozen=True):
     reasons: list[Event] = []  # a line for each model
     postponed: list[Wait] = []
     seconds: float = 0  # that the run should take
-    parts: list[Part] = []
+    parts: Parts | None = None
 
 
 class Situation(Struct, frozen=True):

@@ -17,7 +17,7 @@ from ..planning.plan import Plan
 from ..rebuilding.facts import Facts
 from ..rebuilding.needs import Need
 from ..rebuilding.paces import never_rebuilt
-from ..rebuilding.parts import in_parts
+from ..rebuilding.parts import Parts
 from ..rebuilding.reasons import as_time, why_barred, why_built, why_postponed, why_skipped
 from ..rebuilding.selection import Selection
 from ..rebuilding.timing import Outlook, Run, Tried, find_barred, outlook
@@ -87,7 +87,7 @@ def decide_rebuild(
         )
         for build in selection.builds
     ]
-    parts = in_parts(facts, selection)
+    parts = Parts(facts, selection)
     return Choice(started, selection.selectors, reasons, postponed, selection.seconds, parts)
 
 
