@@ -67,6 +67,7 @@ NEW = {
         {},
         passes(HOUR),
     ),
+    "catalog": ("select count(*) as n from information_schema.tables", {}, passes(0)),
     "spine": ("select * from ({{ 'select 1 as id' }}) as days", {}, passes(0)),
     "beside": (reading("raw.orders", "raw.unchecked"), {}, unmeasured(HOUR, "raw.unchecked")),
     "over_joined": (reading("joined"), {}, stale(3 * DAY, "rebuild")),
@@ -77,15 +78,15 @@ NEW = {
     ),
 }
 VERDICTS = {name: verdict for name, (*_, verdict) in NEW.items()} | {
-    **dict.fromkeys(DEMOTED, fails("too_old", 3 * DAY + HOUR, next_step="mend_build")),
     "repointed": stale(3 * DAY, "mend_source", "raw.stalled"),
+    "sampled": fails("too_old", 3 * DAY, next_step="rebuild"),
     "emptied": fails("never_built", next_step="rebuild", message=Containing("--empty")),
 }
 
 
 @pytest.fixture(scope="module")
 def project(new_project, warehouse):
-    """Three days ago two tables and a view were built. The code of each has changed since."""
+    """Three days ago some tables and views were built. The code of most has changed since."""
     project = new_project(warehouse)
     project.set_vars(shelflife_now=MOVING_CLOCK)
     project.table("raw.orders", "ts timestamp", [ago(days=3, hours=1)])
@@ -97,6 +98,8 @@ def project(new_project, warehouse):
     model(project, "repointed", reading("raw.stalled"), **VIEW)
     model(project, "emptied", f"select * from {relation('raw.orders')}", **VIEW)
     run_at(project, ago(days=3), "run", "--exclude", "package:shelflife")
+    model(project, "sampled", reading("raw.orders"), **VIEW)
+    project.dbt("run", "--select", "sampled", "--sample", "3 days")
     project.sql(  # as an earlier release recorded it
         "update shelflife__shop__builds set built_as = null, built_from = null"
         " where asset_id like '%long_ago'"
@@ -123,8 +126,16 @@ def project(new_project, warehouse):
     return project
 
 
-def test_a_table_stays_one_when_its_view_fails_to_build(project):
-    assert_view(project, **{name: VERDICTS[name] for name in DEMOTED})
+@pytest.fixture(scope="module")
+def demoted(warehouse):
+    """dbt-snowflake drops the table before it tries to make the view."""
+    gone = {"status": "error", "reason": "missing_relation"}
+    verdict = gone if warehouse == "snowflake" else fails("too_old", 3 * DAY + HOUR)
+    return dict.fromkeys(DEMOTED, verdict | {"next_step": "mend_build"})
+
+
+def test_a_table_stays_one_when_its_view_fails_to_build(project, demoted):
+    assert_view(project, **demoted)
 
 
 def test_a_build_goes_by_what_it_reads(project):
@@ -133,13 +144,13 @@ def test_a_build_goes_by_what_it_reads(project):
     assert_built_verdicts(project, run, {name: VERDICTS[name] for name in NEW})
 
 
-def test_a_rename_forgets_nothing_and_all_three_agree(project):
+def test_a_rename_forgets_nothing_and_all_three_agree(project, demoted):
     project.insert("raw.recovers", [NOW])
     renamed = {"identifier": "recovers", "data_tests": on_ts("recovered")}
     project.source("raw", **SOURCES, recovered=renamed)
     model(project, "in_a_stall", reading("raw.recovered"))
     project.dbt("run", "--select", "freshness_status")
-    Verdicts.of(project, build=False).assert_checks(VERDICTS)
+    Verdicts.of(project, build=False).assert_checks(VERDICTS | demoted)
 
 
 def test_a_dashboard_over_a_named_table_is_partly_checked(project):
@@ -150,7 +161,9 @@ def test_a_dashboard_over_a_named_table_is_partly_checked(project):
     )
 
 
-@pytest.mark.parametrize("names", [["demoted_long_ago"], ["demoted", "repointed", "emptied"]])
+@pytest.mark.parametrize(
+    "names", [["demoted_long_ago"], ["demoted", "repointed", "emptied", "sampled"]]
+)
 def test_once_built_they_are_what_the_code_says(project, names):
     """No file changes, so the views and the runner's plan must learn of it from the record."""
     project.dbt("run", "--select", *names)

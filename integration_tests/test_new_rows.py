@@ -46,6 +46,8 @@ def loads(columns, where="true", source="raw.orders"):
 # name: (its SQL, its config, its limit on the lineage clock)
 MODELS = {
     "spoiled": (loads("id, ts", HIGHER), {}, "26h"),
+    "spoiled_before": (loads("id, ts", HIGHER), {}, "26h"),
+    "healthy_before": (loads("id, ts", NEWER), {}, "26h"),
     "unchecked": (loads("id, ts", HIGHER), {}, None),
     "allowed": (loads("id, ts", HIGHER), ALLOWED, "26h"),
     "healthy": (loads("id, ts", NEWER), {}, "26h"),
@@ -93,6 +95,8 @@ VERDICTS = {
         "last_updated_at": ago(days=3),
         "next_step": None,
     },
+    "spoiled_before": warns("no_new_rows", 3 * DAY + HOUR),
+    "healthy_before": passes(HOUR),
     "mart": STUCK,
     "shown": STUCK,
     "patient": passes(HOUR),
@@ -155,6 +159,9 @@ def project(new_project, warehouse):
         "package:shelflife",
         "--vars",
         "{day: '2026-03-08'}",
+    )
+    project.sql(  # as an earlier release recorded them
+        "update shelflife__shop__builds set progress = null where asset_id like '%before'"
     )
     project.insert("raw.tokyo", [ago(hours=-2)])
     landing = {"LANDING": f"insert into raw.lands values (2, '{ago(hours=6)}')"}

@@ -35,13 +35,13 @@ def test_every_argument_is_documented():
     arguments = {
         a for text in refusals for a in re.findall(r"\w+", text.partition("Choose from")[2])
     }
-    assert len(arguments) == 14
+    assert len(arguments) == 15
     for page in (MANUAL, (ROOT / "macros/macros.yml").read_text()):
         assert [argument for argument in arguments if f"`{argument}`" not in page] == []
 
 
 def test_the_manuals_examples_are_accepted():
-    test, folder, schedule, calendars, groups = map(
+    test, folder, settings, schedule, calendars, groups = map(
         yaml.safe_load, re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
     )
     examples = [
@@ -53,5 +53,6 @@ def test_the_manuals_examples_are_accepted():
     macros = load_macros(**calendars["vars"])
     declared = [macros.declaration("fresh", example) for example in examples]
     assert [check.get("max_staleness_seconds") for check in declared] == [108000, 93600, None, 3600]
+    assert set(settings["models"][0]["config"]["meta"]["shelflife"]) == set(macros.setting_keys())
     assert declared[2]["calendar_holidays"] == "20261225,20270101"
     assert declared[3]["expected_groups"] == ["EU", "US", "NO"]

@@ -15,6 +15,7 @@ macros:
       | `clock` | With no column: `lineage`, the default, or `build` for the time of the last build alone |
       | `timezone` | The zone of values that carry none, and of `schedule` |
       | `allow_empty` | No data passes instead of failing |
+      | `reference_data` | On a model: checks that read it accept its limit for all that is behind it |
       | `schedule`, `grace` | A five-field cron, and how long after each of its times an update is due |
       | `calendar` | Only this calendar's working time counts as age |
       | `group_by`, `expected_groups` | A verdict for each group, and the groups that must exist |

@@ -8,7 +8,9 @@
     {% for name in shelflife.named_tables(node) %}
         {% do reads.update({"named " ~ name: name}) %}
     {% endfor %}
-    {{ return({"kind": shelflife.asset_kind(node), "reads": reads}) }}
+    {# --sample writes the end of its window into a view, which then takes no more rows than a table does. #}
+    {% set is_frozen = node["config"]["materialized"] == "view" and invocation_args_dict.get("sample") %}
+    {{ return({"kind": "table" if is_frozen else shelflife.asset_kind(node), "reads": reads}) }}
 {% endmacro %}
 
 

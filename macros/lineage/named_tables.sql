@@ -1,6 +1,7 @@
 {#
     The tables and files that a model's SQL names with no ref() or source(), so that dbt knows of no edge.
     A pattern finds the names, and the warehouse says which are tables and not CTEs or columns.
+    Its own catalog is left out, since that is never stale.
 #}
 {% macro named_tables(node) %}
     {% if node.get("language") == "python" or not node.get("raw_code") or shelflife.opts_out(node) %}
@@ -10,7 +11,8 @@
     {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
     {% if id in known %} {{ return(known[id]) }} {% endif %}
 
-    {% for name in shelflife.names_after_from(node["raw_code"]) %}
+    {% set catalog = "(?i)\\b(?:information_schema|pg_catalog)\\b" %}
+    {% for name in shelflife.names_after_from(node["raw_code"]) if not modules.re.search(catalog, name) %}
         {% do tables.append(
             ("a table that its Jinja names" if not node["depends_on"]["nodes"] else none) if name == "__jinja__"
             else (name.replace("__jinja__", "*") if "." in name else none) if "__jinja__" in name

@@ -156,9 +156,8 @@
     ) %}
         {% set node, outcome = nodes[attempt["asset_id"]], attempt["outcome"] %}
         {% set form = shelflife.form_in_code(node) if outcome == "success" else none %}
-        {% set is_reformed = (
-            shelflife.stood_otherwise(node, form) if form else outcome == "empty" and shelflife.asset_kind(node) != "table"
-        ) %}
+        {% set kind = form["kind"] if form else "table" if outcome == "empty" else none %}
+        {% set is_reformed = kind and kind != shelflife.asset_kind(node) or form and shelflife.stood_otherwise(node, form) %}
         {% do reformed.extend([node] if is_reformed else []) %}
         {% do rows.append(dict(
             attempt.get("batches", {}),
