@@ -16,6 +16,7 @@ macros:
       | `reference_data` | What reads this model accepts its limit for all that is behind it |
       | `timezone` | The zone of values that carry none, and of `schedule` |
       | `allow_empty` | No data passes instead of failing |
+      | `reference_data` | On a model: checks that read it accept its limit for all that is behind it |
       | `schedule`, `grace` | A five-field cron, and how long after each of its times an update is due |
       | `calendar` | Only this calendar's working time counts as age |
       | `group_by`, `expected_groups` | A verdict for each group, and the groups that must exist |
