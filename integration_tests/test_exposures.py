@@ -184,7 +184,9 @@ def test_the_report_says_so_and_names_the_owner_of_a_warning(project, tmp_path):
         f"Warning today Bo Age unknown {UNMEASURED}",
         "Warning guessed Bo Age unknown guess Unmeasured inputs · Owned by Cy",
     ]
-    assert rows["check-guess"].startswith("Warning guess guess · Cy Age unknown limit 26h")
+    assert rows["check-guess"].startswith(
+        "Warning guess guess · Cy Nothing measures raw.unread Age unknown limit 26h"
+    )
 
 
 def why(project, name, *format_):
