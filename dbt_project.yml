@@ -3,10 +3,10 @@ version: 0.3.0
 config-version: 2
 require-dbt-version: [">=1.10.23", "<3.0.0"]
 
-on-run-start: "{{ shelflife.before_run() }}{{ shelflife.before_tests() }}{{ shelflife.let_retry_judge() }}"
+on-run-start: "{{ shelflife.first_hook() }}"
 on-run-end:
   - "{{ shelflife.restore_last_hook() }}{{ shelflife.after_run(results) }}"
-  - "{{ shelflife.explain_failed_tests(results) }}{{ shelflife.after_build() }}"
+  - "{{ shelflife.last_hook(results) }}"
 
 models:
   shelflife:

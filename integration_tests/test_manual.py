@@ -129,20 +129,3 @@ def test_the_remedy_for_a_falsely_labelled_time(project):
     labelled = "select '2026-03-11 20:30:00+00:00'::timestamptz as created_at"
     (row,) = project.sql(f"select {expression} as wall_clock from ({labelled}) as labelled")
     assert str(row["wall_clock"]) == "2026-03-11 20:30:00"
-
-
-def test_uninstalling_leaves_only_the_users_own(project, warehouse):
-    usual, on_postgres = blocks("adopting.md", "sql")
-    for row in project.sql(on_postgres if warehouse == "postgres" else usual):
-        project.sql(row["statement"])
-    if warehouse == "postgres":
-        assert (
-            project.sql("select 1 from pg_proc where pronamespace = 'analytics'::regnamespace")
-            == []
-        )
-    left = project.sql(
-        "select lower(table_name) as name from information_schema.tables"
-        " where lower(table_schema) = 'analytics'"
-        f" and lower(table_catalog) = '{project.warehouse.database}'"
-    )
-    assert left == [{"name": "fct_orders"}]

@@ -66,6 +66,7 @@ def project(new_project):
         **{name: [on_t(name)] for name in names},
         lower={"identifier": "mixedcase", "data_tests": [on_t("lower_case")]},
         long={"identifier": LONG, "data_tests": [on_t("long")]},
+        longer={"identifier": f"{LONG}_and_more", "data_tests": [on_t("longer")]},
     )
     for kind in ("table", "view", "materialized_view"):
         project.model(f"a_{kind}", A_ROW, on_t(f"a_{kind}"), config={"materialized": kind})
@@ -75,7 +76,7 @@ def project(new_project):
 
 EXPECTED = {
     **dict.fromkeys(["loaded", "busy", "plain", "MixedCase", "parted"], passes(HOUR)),
-    **dict.fromkeys(["long", "a_table", "a_view", "a_materialized_view"], passes(HOUR)),
+    **dict.fromkeys(["long", "longer", "a_table", "a_view", "a_materialized_view"], passes(HOUR)),
     "built": passes(0),
     "lower_case": fails("too_old", DAY),
     "refreshed": fails("too_old", DAY),
@@ -314,6 +315,7 @@ class TestTheDocumentedGrants:
         [
             ("bi", "select * from raw.people"),
             ("bi", "select * from analytics_shelflife.shelflife__shop__notices"),
+            ("bi", "select * from analytics_shelflife.shelflife__shop__view_key"),
             ("shelflife_runner", "delete from raw.people"),
             ("shelflife_runner", "delete from analytics.mart"),
             ("shelflife_runner", "create table analytics_shelflife.own (id int)"),
@@ -326,18 +328,15 @@ class TestTheDocumentedGrants:
         ):
             session.cursor().execute(statement)
 
-    def test_the_functions_give_a_reader_only_readings(self, project):
+    def test_the_functions_answer_only_the_views(self, project):
         functions = project.sql(
-            "select oid::regprocedure::text as call from pg_proc where prosecdef"
+            "select oid::regproc as name, proconfig from pg_proc where prosecdef"
         )
+        assert {it["proconfig"][0] for it in functions} == {'search_path="$user", pg_temp'}
         with closing(project.warehouse.connect(user="bi")) as bi, bi.cursor() as cursor:
+            for key in ("null", "gen_random_uuid()"):
+                with pytest.raises(psycopg2.errors.InsufficientPrivilege):
+                    cursor.execute(f"select {functions[0]['name']}({key})")
             # Neither the reader's own objects nor its search_path reach into the functions.
             cursor.execute("create type pg_temp.json as (id int); set search_path = pg_temp")
-            cursor.execute(" union all ".join(f"select * from {it['call']}" for it in functions))
-            readings = {row["check_id"]: row for (row,) in cursor.fetchall()}
-        assert readings.keys() == {"loaded", "people", "mart"}
-        assert {name: value for name, value in readings["people"].items() if value} == {
-            "check_id": "people",
-            "newest_local": "2026-03-11T11:00:00",
-            "type_holds": True,
-        }
+            assert set(statuses(bi, "analytics_shelflife.freshness_status").values()) == {"pass"}

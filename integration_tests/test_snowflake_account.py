@@ -3,6 +3,7 @@
 import pytest
 
 from integration_tests.harness import dlt_fresh, fresh
+from integration_tests.harness.lineage import exposure
 from integration_tests.harness.loads import Dataset, copy_loads
 from integration_tests.harness.ticks import Ticks
 from integration_tests.harness.verdicts import (
@@ -22,7 +23,7 @@ REGIONS = {"eu": passes(HOUR), "EU": fails("too_old", DAY)}
 BY_LAST_ALTERED = {"config": {"freshness": {"error_after": {"count": 6, "period": "hour"}}}}
 EVENTS, A_VIEW = "source.shop.raw.events:last_altered", "source.shop.raw.depth_1:last_altered"
 IN_NO_VIEW = {
-    "depth_18": errors("query_failed", "nested more than 20"),
+    "depth_17": errors("query_failed", "nested more than 20"),
     "by_secondary_role": errors("query_failed", "RAW.LENT' does not exist or not authorized"),
     "refused_by_the_compiler": errors("query_failed", "will not make a view that reads"),
 }
@@ -51,7 +52,7 @@ def project(new_project, standin, tmp_path_factory):
     for number in range(MOST_LISTED):
         project.sql(f"create table raw.crowd_{number} (id int)")
     project.sql("create view raw.depth_1 as select t from raw.events")
-    for depth in range(1, 18):
+    for depth in range(1, 17):
         project.sql(f"create view raw.depth_{depth + 1} as select t from raw.depth_{depth}")
 
     project.source("webshop", events=[dlt_fresh("collated_dlt", "6h", column_name="t")])
@@ -64,12 +65,15 @@ def project(new_project, standin, tmp_path_factory):
         absent=check("absent"),
         events=BY_LAST_ALTERED,
         depth_1=BY_LAST_ALTERED,
+        depth_16=check("depth_16"),
         depth_17=check("depth_17"),
-        depth_18=check("depth_18"),
         lent=check("by_secondary_role"),
         cursed=check("refused_by_the_compiler"),
     )
     project.model("orders", "select 1 as id")
+    project.write(
+        "models/board.yml", {"exposures": [exposure("board", "raw.depth_16", limit="6h")]}
+    )
 
     project.conditions = conditions = standin.conditions(project.warehouse.database)
     conditions.most_listed, conditions.ignores_quoted_case = MOST_LISTED, True
@@ -89,7 +93,7 @@ def test_a_view_has_no_last_altered(verdicts):
 
 
 @pytest.mark.parametrize(
-    "name", ["collated_text", "collated_dlt", "quoted_in_lower_case", "depth_17"]
+    "name", ["collated_text", "collated_dlt", "quoted_in_lower_case", "depth_16"]
 )
 def test_what_the_account_makes_no_difference_to(verdicts, name):
     verdicts.assert_check(name, passes(HOUR))
@@ -155,3 +159,13 @@ def test_no_statement_that_is_refused_stops_a_model(project, monkeypatch, refuse
     assert run.statuses["orders"] == run.statuses["mart"] == "success"
     assert "Shelflife could not record this run's builds" in run.stdout
     assert "Shelflife could not write its views" in run.stdout
+
+
+def test_suggest_lists_a_large_database_schema_by_schema(new_project, standin):
+    project = new_project("snowflake")
+    for schema in ("crm", "shop"):
+        project.table(f"{schema}.events", "id int, loaded_at timestamp", [(1, RECENT)])
+        project.source(schema, events=[])
+    standin.conditions(project.warehouse.database).most_listed = 3
+    run = project.shelflife("suggest")
+    assert (run.code, run.stdout.lower().count("column_name: loaded_at")) == (0, 2), run.output

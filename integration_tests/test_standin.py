@@ -176,6 +176,18 @@ def test_views_nest_twenty_deep(project):
             "too much data",
             "select 1 from information_schema.tables where table_name in ('A') and true",
         ),
+        (
+            {"collation": ""},
+            "with c as (select * from a as c) select * from c",
+            "holds another 'C'",
+            "with c as (select * from a as d) select * from c",
+        ),
+        (
+            {"collation": ""},
+            "select * from a where id in (select id from a limit 1)",
+            "Unsupported subquery",
+            "select * from a where id in (select id from (select id from a limit 1))",
+        ),
         ({"refused": "where"}, "select 1 from a where true", "Unsupported", "select 1 from a"),
         (
             {"ignores_quoted_case": True},

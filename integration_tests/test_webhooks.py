@@ -47,7 +47,7 @@ class Apis(BaseHTTPRequestHandler):
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             return 401
         if re.fullmatch(r"\w+\.us1\.dbt\.com/api/v2/accounts/\d+/jobs/\d+/run/", url):
-            return 200 if body.get("cause") else 400
+            return 200 if 0 < len(body.get("cause", "")) <= 255 else 400
         if re.fullmatch(r"airflow\.example\.com/api/v2/dags/\w+/dagRuns", url):
             is_taken = body["dag_run_id"] in [run["dag_run_id"] for run in self.server.started]
             return 422 if "logical_date" not in body else 409 if is_taken else 200
@@ -110,7 +110,7 @@ def lines(run):
     [
         pytest.param(
             *(DBT_CLOUD, 0, "HTTP 200", 2),
-            {"cause": "Shelflife: new data in webshop.orders (run KEY)"},
+            {"cause": "Shelflife run KEY"},
             id="dbt_cloud",
         ),
         pytest.param(

@@ -16,7 +16,6 @@ macros:
       | `reference_data` | What reads this model accepts its limit for all that is behind it |
       | `timezone` | The zone of values that carry none, and of `schedule` |
       | `allow_empty` | No data passes instead of failing |
-      | `reference_data` | On a model: checks that read it accept its limit for all that is behind it |
       | `schedule`, `grace` | A five-field cron, and how long after each of its times an update is due |
       | `calendar` | Only this calendar's working time counts as age |
       | `group_by`, `expected_groups` | A verdict for each group, and the groups that must exist |
@@ -41,17 +40,19 @@ macros:
       It takes `max_staleness`, `warn_after`, `timezone`, `schedule`, `grace` and `calendar`, as
       `fresh` does.
 
-  - name: before_run
-    description: The on-run-start hook. Reads the inputs of what is to be built, and writes the internal views.
-
   - name: after_run
     description: An on-run-end hook. Records each build and what it read, and brings the views up to date.
     arguments:
       - name: results
         description: dbt's results of the run.
 
-  - name: after_build
-    description: An on-run-end hook. Fails a `dbt build` if a model that it built fails its folder's check.
+  - name: record_swap
+    description: After a blue-green swap, lets what was built in one schema or database count for the other.
+    arguments:
+      - name: built_in
+        description: The schema or database that dbt built in.
+      - name: published_in
+        description: The one that has those tables now.
 
   - name: plan
     description: Prints the checks and their SQL as JSON. The runner calls it.

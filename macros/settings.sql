@@ -6,6 +6,7 @@
         "calendars": {},
         "adopt_packages": none,
         "take_over": false,
+        "hooks": true,
         "rebuild_wait": "1h",
         "dynamic_tables": none,
         "now": none,
@@ -29,7 +30,7 @@
 {# The vars that checks and views are made from. #}
 {% macro stored_settings() %}
     {% set values = [] %}
-    {% for name in ("timezone", "calendars", "adopt_packages", "dynamic_tables") %}
+    {% for name in ("timezone", "calendars", "adopt_packages", "dynamic_tables", "hooks") %}
         {% do values.append(shelflife.setting(name)) %}
     {% endfor %}
     {{ return(values) }}
@@ -48,6 +49,25 @@
     {% endif %}
     {# A rebuild's own run must not be stopped by the staleness that it came to mend. #}
     {{ return("warn" if mode == "fail" and execute and env_var("SHELFLIFE_SELECT", "") else mode) }}
+{% endmacro %}
+
+
+{# A slip in the var leaves the hooks on, since it must not stop dbt while it parses. #}
+{% macro wants_hooks() %}
+    {{ return(shelflife.setting("hooks") | string | trim | lower not in ("false", "no", "off", "0")) }}
+{% endmacro %}
+
+
+{# Why the package's hooks do not run, or none if they do. On dbt v1 they are disabled with its models. #}
+{% macro why_no_hooks() %}
+    {% set known = shelflife.memory("no hooks") %}
+    {% do known.update({} if known else {"why": (
+        "the var shelflife_hooks is false" if not shelflife.wants_hooks()
+        else "`+enabled: false` on the package's models has disabled its hooks too; put it under `shelflife: freshness:`"
+        if shelflife.manifest() and "operation.shelflife.shelflife-on-run-end-0" not in graph.nodes
+        else none
+    )}) %}
+    {{ return(known["why"]) }}
 {% endmacro %}
 
 

@@ -19,6 +19,7 @@ from .commands.silence import silence
 from .commands.status import status
 from .commands.suggest import suggest
 from .commands.test_alert import test_alert
+from .commands.uninstall import uninstall
 from .commands.validate import validate
 from .commands.violations import violations
 from .commands.wait import wait
@@ -69,6 +70,7 @@ class Commands(click.Group):
         suggest,
         report,
         demo,
+        uninstall,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

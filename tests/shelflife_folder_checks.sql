@@ -1,7 +1,8 @@
 {#
     Enforces the checks that models and exposures get from meta.shelflife, since dbt cannot attach
     a test to a folder or an exposure. `dbt build` may run it before the models, so those being built,
-    and the exposures that they feed, are left to the last hook.
+    and the exposures that they feed, are left to the last hook. With no hooks they are judged as they
+    stand, and at worst warn.
 #}
 {{ config(shelflife.test_config()) }}
 
@@ -14,6 +15,11 @@
     {% do checks.extend(shelflife.exposure_checks(
         shelflife.outline().exposures | reject("in", shelflife.exposures_being_built())
     )) %}
+    {% if shelflife.why_no_hooks() %}
+        {% for check in shelflife.standing_checks(building, building) + shelflife.exposure_checks(shelflife.exposures_being_built()) %}
+            {% do checks.append(dict(check, severity="warn")) %}
+        {% endfor %}
+    {% endif %}
 {% endif %}
 
 {% for some in checks | batch(250) %}

@@ -10,8 +10,8 @@ from .estate import DAY, HOUR, MINUTE, Estate, generate
 from .fortnight import START
 from .stage import Stage
 
-_BILLED = """{% macro duckdb__abilities() %}
-    {{ return(dict(shelflife.duckdb__abilities(), bills_time_awake=true)) }}
+_BILLED = """{% macro duckdb__shelflife_abilities() %}
+    {{ return(dict(shelflife.duckdb__shelflife_abilities(), bills_time_awake=true)) }}
 {% endmacro %}"""
 
 

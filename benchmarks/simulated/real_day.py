@@ -34,7 +34,8 @@ def real_day() -> Iterator[tuple[str, str, str]]:
         events += [line["event"] for line in stage.events_of(stage.ticker.tick, as_time(time))]
 
     ((builds, runs),) = stage.sql(
-        "select count(*), count(distinct invocation_id) from shelflife__bench__builds"
+        "select count(*), count(distinct invocation_id)"
+        " from (from shelflife__bench__builds union all from shelflife__bench__earlier_builds)"
         f" where built_at > '{as_time(START)}'"
     )
     ticks, violations = events.count("freshness_tick"), events.count("freshness_violation")

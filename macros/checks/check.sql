@@ -44,7 +44,10 @@
     {% set labels = dict(labels, where=check.get("where") or labels.get("where")) %}
     {% set refusal = (
         asset.get("refusal") or declared.get("refusal") or check.get("refusal")
-        or check.clock not in ("lineage", "build") and shelflife.refusal_of_frozen_time(check, asset, labels)
+        or (
+            shelflife.refusal_with_no_hooks() if check.clock in ("lineage", "build")
+            else shelflife.refusal_of_frozen_time(check, asset, labels)
+        )
     ) %}
     {% do check.update({"refusal": refusal} if refusal else {}) %}
     {% set clock = shelflife.clocks()[check.clock] %}
@@ -110,13 +113,9 @@
 
 {# dbt renders Jinja in YAML when it parses, and a view would keep that moment for ever. #}
 {% macro refusal_of_frozen_time(check, asset, labels) %}
-    {% set where, column, query = labels.get("where"), check.get("column_name"), check.get("loaded_at_query") %}
+    {% set where, column = labels.get("where"), check.get("column_name") %}
     {% set remedy = "Jinja's time would freeze, so use current_timestamp in " %}
-    {% if query %}
-        {{ return(remedy ~ "loaded_at_query" if shelflife.tells_time(query) else none) }}
-    {% endif %}
-
-    {% for sql in (where, column) if sql and not sql.isidentifier() %}
+    {% for sql in (where, column) if sql and not sql.isidentifier() and not check.get("loaded_at_query") %}
         {% set files = [labels.get("file_id"), asset.get("patch_path"), asset.package_name ~ "://" ~ asset.original_file_path] %}
         {# dbt v2 parses in every command, and keeps a source's config as it was typed. #}
         {% set typed = asset.unrendered_config.get("freshness") if sql == (asset.get("freshness") or {}).get("filter") else none %}

@@ -12,6 +12,7 @@
 
     {% set nodes, tests, test_names, names, manifest = {}, {}, {}, {}, shelflife.manifest() %}
     {% set together, foreign = [], {} %}
+    {% set may_be_elsewhere = not manifest or "macro." ~ project_name ~ ".source" in manifest.macros %}
     {% set facts = [shelflife.format_version(), shelflife.stored_settings(), shelflife.folder_declarations()] %}
     {% for some in (graph.sources, graph.nodes, graph.get("functions", {})) %}
         {% for id in some | sort(case_sensitive=true) %}
@@ -34,7 +35,7 @@
                     {% do together.append({"tested": test.get("attached_node"), "nodes": test["depends_on"]["nodes"]}) %}
                 {% endif %}
             {% elif kind in ("model", "sourc", "seed.", "snaps", "funct") and id[:16] != "model.shelflife." %}
-                {% set node = shelflife.with_location(some[id]) if kind == "sourc" and not manifest else some[id] %}
+                {% set node = shelflife.where_dbt_reads(some[id]) if kind == "sourc" and may_be_elsewhere else some[id] %}
                 {% do nodes.update({id: node}) %}
                 {% do foreign.update({} if node["original_file_path"] else {id: true}) %}
                 {% do names.update({} if kind == "sourc" else {node["name"]: true}) %}
@@ -81,13 +82,26 @@
 {% endmacro %}
 
 
-{# dbt v2 gives a source that is a file a table's relation_name. Only source() knows the file. #}
-{% macro with_location(node) %}
-    {% set metas = (node["config"]["meta"], node.get("meta"), node.get("source_meta")) %}
-    {% if not metas | select | selectattr("external_location") | list %}
-        {{ return(node) }}
+{#
+    A source at the place that source() gives it. A project may override that macro, and on dbt v2
+    nothing else knows that a source is a file.
+#}
+{% macro where_dbt_reads(node) %}
+    {% set found = [] %}
+    {% call shelflife.attempt("call source() for " ~ node["source_name"] ~ "." ~ node["name"], "It reads the declared table.") %}
+        {% do found.append(source(node["source_name"], node["name"])) %}
+    {% endcall %}
+    {% if not found or found[0] is string %}
+        {{ return(dict(node, relation_name=found[0] | trim) if found else node) }}
     {% endif %}
-    {{ return(dict(node, relation_name=builtins.source(node["source_name"], node["name"]) | string)) }}
+
+    {% set read, metas = found[0], (node["config"]["meta"], node.get("meta"), node.get("source_meta")) %}
+    {% set place = {"database": read.database or node["database"], "schema": read.schema, "identifier": read.identifier} %}
+    {{ return(
+        dict(node, relation_name=read | string) if metas | select | selectattr("external_location") | list
+        else node if place.values() | list == [node["database"], node["schema"], node["identifier"]]
+        else dict(node, relation_name=read.include(database=true).render(), is_elsewhere=true, **place)
+    ) }}
 {% endmacro %}
 
 
@@ -131,6 +145,10 @@
         else kinds.get(node["config"]["materialized"], "table")
     ) }}
 {% endmacro %}
+
+
+{# Whether an asset is an installed package's. That may be another team's project, which their job builds. #}
+{% macro is_packaged(id) %} {{ return(id.split(".")[1] != project_name) }} {% endmacro %}
 
 
 {% macro asset_name(node) %}

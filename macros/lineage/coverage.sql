@@ -11,7 +11,7 @@
 {% endmacro %}
 
 
-{# A row of those columns for every model, source and snapshot. #}
+{# A row of those columns for every model, source and snapshot. A package's counts only if something here relies on it. #}
 {% macro coverage_rows() %}
     {% set project, steps = shelflife.read_project(), shelflife.steps() %}
     {% set placed, exposures = shelflife.place_assets() %}
@@ -25,7 +25,8 @@
     {% set rows = [] %}
     {% for id, node in project.assets.items() if node["resource_type"] != "seed" and "refusal" not in node %}
         {% set position = placed[id]["lineage_position"] if id in placed else none %}
-        {% do rows.append({
+        {% set is_relied_on = id in checked or checks.get(position) or reached.get(position) %}
+        {% do rows.extend([{
             "asset_name": steps[id]["name"],
             "is_checked": id in checked,
             "dependent_checks": checks.get(position, 0),
@@ -33,7 +34,7 @@
             "resource_type": node["resource_type"],
             "is_opted_out": id not in checked and shelflife.opts_out(node),
             "asset_id": id,
-        }) %}
+        }] if is_relied_on or node["package_name"] == project_name else []) %}
     {% endfor %}
     {{ return(rows) }}
 {% endmacro %}

@@ -110,12 +110,16 @@
         {{ return(shelflife.passed_on(step, table["holds"], table["built_at"])) }}
     {% endif %}
     {% set origin = {
-        "kind": "build",
+        "kind": step["if_unbuilt"],
         "input_id": step["asset_id"],
         "input_name": step["name"],
         "origin": step["asset_id"],
         "own_seconds": 0,
         "own_rule": "",
     } %}
-    {{ return([shelflife.new_hold(origin, {"problem": "never_built"})] if table["holds"] else []) }}
+    {{ return(
+        [] if not table["holds"] or origin["kind"] == "none"
+        else shelflife.unmeasured_holds([origin]) if origin["kind"] == "unchecked"
+        else [shelflife.new_hold(origin, {"problem": "never_built"})]
+    ) }}
 {% endmacro %}

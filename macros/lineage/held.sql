@@ -26,6 +26,7 @@
 #}
 {% macro held_now(reach, suppliers, inputs, holdings, now) %}
     {% set now = shelflife.micros(now) %}
+    {% set is_anothers = "built_at is null and suppliers.kind != 'build'" %}
     {% set is_known = "built_at is not null and holdings.kind is not null" %}
     with
         reach as ({{ reach }}),
@@ -34,10 +35,10 @@
 
         suppliers as (
             select
-                suppliers.*,
+                listed.*,
                 coalesce(built_by, '') as built_by,
                 {{ shelflife.micros("built_at") }} as built_at
-            from ({{ suppliers }}) as suppliers
+            from ({{ suppliers }}) as listed
             left join
                 ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
                 on relation_key = built_key
@@ -67,7 +68,7 @@
                 '' as path_rules
             from suppliers
             left join input_times on origin = input_check
-            where part != 'holdings'
+            where part != 'holdings' or {{ is_anothers }} and kind = 'unchecked'
 
             union all
 
@@ -107,7 +108,10 @@
                 ({{ holdings }}) as holdings
                 on suppliers.relation_key = holdings.relation_key
                 and built_by = invocation_id
-            where part = 'holdings' and holdings.kind is distinct from 'none'
+            where
+                part = 'holdings'
+                and holdings.kind is distinct from 'none'
+                and not ({{ is_anothers }})
         ),
 
         {# Views that read the same things share the work. A span of one needs no range join. #}

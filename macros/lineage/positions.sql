@@ -128,10 +128,10 @@
 {% macro upstream_spans(relation, keys) %}
     select
         {{ keys }},
-        cast(split_part(cast(spans.value as varchar), '-', 1) as int) as first_position,
-        cast(split_part(cast(spans.value as varchar), '-', 2) as int) as last_position,
+        cast(split_part(cast(listed_span.value as varchar), '-', 1) as int) as first_position,
+        cast(split_part(cast(listed_span.value as varchar), '-', 2) as int) as last_position,
         cast(
-            nullif(split_part(cast(spans.value as varchar), '-', 3), '') as bigint
+            nullif(split_part(cast(listed_span.value as varchar), '-', 3), '') as bigint
         ) as excuse_seconds
     from
         (
@@ -139,5 +139,5 @@
             from {{ relation }}
             where upstream is not null
         ) as downstream,
-        {{ shelflife.each_item("spanned", "spans") }}
+        {{ shelflife.each_item("spanned", "listed_span") }}
 {% endmacro %}

@@ -30,7 +30,9 @@
         {% if step["kind"] == "table" %}
             {% do inside.update({id: {("holdings", 0, ""): here} }) %}
             {% do tables.append(id) %}
-            {% do suppliers.append(dict(supplier, part="holdings", input_name=step["name"])) %}
+            {% do suppliers.append(dict(
+                supplier, part="holdings", input_name=step["name"], kind=step["if_unbuilt"], own_seconds=0, own_rule=""
+            )) %}
         {% elif refresh or step["unmeasured"] %}
             {% do inside.update({id: {("inner", 0, ""): here} }) %}
             {% do inputs.extend([refresh.check] if refresh else []) %}

@@ -67,7 +67,7 @@
 {% macro unfinished_builds() %}
     {% set select %}
         with builds as (
-            select * from ({{ shelflife.stored("builds") }}) as builds
+            select * from ({{ shelflife.stored("builds") }}) as recorded
             where job = '{{ shelflife.job() }}'
         )
         select asset_id

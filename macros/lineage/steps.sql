@@ -9,6 +9,9 @@
     those of its last build, unless this run builds it. But a table's parents are those of the
     code, since what it read is in its holds.
 
+    `if_unbuilt` is the kind of hold that a table with no recorded build gives its readers. Another
+    team may build a package's, so that is then an input like a source.
+
     An id that starts with "deferred " is that node in the environment deferred to.
 
     A macro call costs as much as ten lines, so here and in the rest of this folder a macro takes
@@ -34,9 +37,10 @@
         {% set never_ages = kind == "seed" or kind == "source" and shelflife.opts_out(node) %}
 
         {% set start = {"input_id": asset_id, "input_name": name} %}
-        {% set origins, measured, limits = [], {}, [] %}
+        {% set origins, measured, limits, is_packaged = [], {}, [], node["package_name"] != project_name %}
         {% for check in ([] if never_ages else shelflife.checks_of(asset_id)) %}
-            {% set check_id, is_measured = check["check_id"], check["clock"] != "lineage" %}
+            {% set check_id = check["check_id"] %}
+            {% set is_measured = check["clock"] not in (("lineage", "build") if is_packaged else ("lineage",)) %}
             {% set limit = shelflife.hard_limit(check) if is_measured or check.get("reference_data") %}
             {% do limits.extend([limit] if check.get("reference_data") else []) %}
             {% do check.update({} if prefix else {"asset_kind": kind}) %}
@@ -79,6 +83,7 @@
             "origins": origins,
             "measured": measured,
             "limits": limits,
+            "if_unbuilt": "build" if not is_packaged else "none" if measured or shelflife.opts_out(node) else "unchecked",
         } }) %}
     {% endfor %}
     {{ return(steps) }}

@@ -12,22 +12,34 @@
 {#
     dbt's last recorded success, for as long as the relation that it made exists.
     On the lineage clock only a table needs a recorded build: anything else need only be there.
+    Where the record may lack a build, `detail` says why.
 #}
 {% macro build_probe(checks, database, builds) %}
     {% set is_gone = (
         "built_at is not null and existing_key is null and asset_kind != 'ephemeral'"
     ) %}
+    {% set needs_build = "(clock = 'build' or asset_kind = 'table' or is_emptied)" %}
+    {% set is_unrecorded = "built_at is null and existing_key is not null and is_emptied is distinct from true and " ~ needs_build %}
     {% set sql %}
         select
             check_id,
             case
-                when clock = 'build' or asset_kind = 'table' or is_emptied then built_at
+                when {{ needs_build }} then built_at
                 when existing_key is not null or asset_kind = 'ephemeral' or built_at is not null
                 then coalesce(built_at, {{ shelflife.time("1970-01-01") }})
             end as newest_utc,
-            case when {{ is_gone }} then 'missing_relation' end as problem,
             case
-                when {{ is_gone }} then relation_key || ' was built, but no longer exists'
+                when {{ is_gone }} then 'missing_relation'
+                when {{ is_unrecorded }} and is_packaged and unended_run is null then 'built_elsewhere'
+            end as problem,
+            case
+                when {{ is_gone }}
+                then relation_key || ' was built, but no longer exists; if its schema was renamed, call shelflife.record_swap'
+                when unended_run is not null and existing_key is not null and {{ needs_build }}
+                then unended_run || ' may have built it, but has not ended'
+                when {{ is_unrecorded }}
+                then 'it is older than the history, or was built elsewhere;'
+                    || ' build it with dbt, or after a swap call shelflife.record_swap'
             end as detail,
             case
                 when is_emptied then 'the last build was with --empty or --sample'

@@ -15,7 +15,7 @@
     {% set holds_table = shelflife.matches("lower(schema)", '.*"' ~ name ~ '":[{][^{}]*"columns":.*') %}
     select
         load_id,
-        {{ shelflife.zoned_to_utc("min(loads.inserted_at)") }} as inserted_at,
+        {{ shelflife.zoned_to_utc("min(logged.inserted_at)") }} as inserted_at,
         {% if dataset.versions %}
             coalesce(
                 {% if dataset.states %}max(pipeline_name), {% endif %}
@@ -26,7 +26,7 @@
             {{ shelflife.on_any_row("claimants < 2 and holds_table") }} as is_home
         {% else %} max(schema_name) as pipeline, false as is_shared, true as is_home
         {% endif %}
-    from {{ dataset.loads }} as loads
+    from {{ dataset.loads }} as logged
     {% if dataset.versions %}
         {% if dataset.states %} left join {{ dataset.states }} on load_id = _dlt_load_id {% endif %}
         left join
@@ -67,10 +67,11 @@
 {% macro survey_pipelines(dataset, survey) %}
     {% set beginnings = shelflife.tidy(shelflife.dlt_beginnings(dataset)) %}
     {% set question %}
-        select pipeline_name, source_name, (
-            select max(schema) from {{ dataset.versions }} where version_hash = first_hash
-        )
+        select pipeline_name, source_name, definition
         from ({{ beginnings }}) as beginnings
+        left join (
+            select version_hash, max(schema) as definition from {{ dataset.versions }} group by version_hash
+        ) as versions on version_hash = first_hash
         order by began_at
     {% endset %}
     {% if shelflife.query_error(question) %}

@@ -24,7 +24,7 @@
             own_builds as ({{ builds }}),
 
             holds as (
-                select holds.*, fail_seconds, fail_rule, warn_seconds, warn_rule
+                select with_own.*, fail_seconds, fail_rule, warn_seconds, warn_rule
                 from (
                     select {{ shelflife.held_columns() | join(", ") }} from ({{ held }}) as held
                     union all
@@ -34,8 +34,8 @@
                         from own_builds
                         where is_table and newest_utc is not null
                     ) as built
-                ) as holds
-                join own_builds on holds.check_id = own_builds.check_id
+                ) as with_own
+                join own_builds on with_own.check_id = own_builds.check_id
             ),
 
             {{ shelflife.dated_holds(["fail", "warn"], rules, sightings, now) }},

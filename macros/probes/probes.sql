@@ -110,7 +110,7 @@
 {% endmacro %}
 
 
-{# The checks as rows of check_id, relation_key, clock and asset_kind, to join with a listing. #}
+{# The checks as rows of check_id, relation_key, clock, asset_kind and is_packaged, to join with a listing. #}
 {% macro listed_checks(checks) %}
     {% set listed = [] %}
     {% for check in checks %}
@@ -119,9 +119,10 @@
             "relation_key": shelflife.locate(check.relation).key,
             "clock": check.clock,
             "asset_kind": check.asset_kind,
+            "is_packaged": shelflife.is_packaged(check.asset_id),
         }) %}
     {% endfor %}
     {{ return(shelflife.rows(
-        listed, dict.fromkeys(["check_id", "relation_key", "clock", "asset_kind"], "varchar")
+        listed, dict(dict.fromkeys(["check_id", "relation_key", "clock", "asset_kind"], "varchar"), is_packaged="boolean")
     )) }}
 {% endmacro %}

@@ -4,16 +4,24 @@
     and macros, and an error in it would stop the run.
 #}
 {% macro render_for_source(query, source_id) %}
-    {% set node, rendered, re = graph.sources.get(source_id) or graph.nodes[source_id], [], modules.re %}
+    {% set re = modules.re %}
     {# The brackets hide the name from the runner, which would take it to read any variable at all. #}
     {% set calls = re.sub("\\b(var|env[_]var|source|ref) *[(]", "", re.findall("(?s)[{][^}]*[}]", query) | join) %}
-    {% if re.search("\\w *[(]", calls) and not shelflife.manifest() %}
-        {{ return((none, "on dbt v2 its loaded_at_query can use `this` and vars, but no macro")) }}
+    {% if not re.search("\\w *[(]|run_started_at", calls) %}
+        {{ return(shelflife.render_once(query, source_id)) }}
+    {% elif not shelflife.manifest() %}
+        {{ return((none, "on dbt v2 its loaded_at_query can use `this` and vars, but no macro and not Jinja's time")) }}
     {% endif %}
+    {{ return(shelflife.render_with_running_time(query, source_id)) }}
+{% endmacro %}
 
-    {% set scope = {"package": node.package_name, "unset": []} %}
+
+{# The same for one moment. With a `time`, Jinja takes that for the present. #}
+{% macro render_once(query, source_id, time=none) %}
+    {% set node, rendered = graph.sources.get(source_id) or graph.nodes[source_id], [] %}
+    {% set scope = {"package": node.package_name, "unset": [], "time": time} %}
     {% do shelflife.memory("var scopes").update({thread_id | string: scope}) %}
-    {% set before, id = shelflife.lend_context(node), tojson(source_id) %}
+    {% set before, id = shelflife.lend_context(node, time), tojson(source_id) %}
     {% call shelflife.attempt() %}
         {% set names = "this, source_node = shelflife.whole_relation(" ~ id ~ "), graph.sources.get(" ~ id ~ ")" %}
         {% do rendered.append(render("{" ~ "% set " ~ names ~ " %" ~ "}" ~ shelflife.with_source_vars(query))) %}
@@ -35,23 +43,23 @@
 
 {# Under --empty or --sample, dbt's own `this` would be a subquery that leaves rows out. #}
 {% macro whole_relation(id) %}
-    {% set node = graph.sources.get(id) or graph.nodes[id] %}
+    {% set node = shelflife.outline().nodes[id] %}
     {{ return(
         builtins.source(node.source_name, node.name).replace(limit=none, event_time_filter=none)
-        if node.resource_type == "source" and shelflife.manifest()
+        if node.resource_type == "source" and shelflife.manifest() and "is_elsewhere" not in node
         else api.Relation.create(node.database, node.schema, node.get("identifier") or node.alias)
     ) }}
 {% endmacro %}
 
 
 {# Put a node's own vars and macros in dbt v1's context, and return what they replaced. #}
-{% macro lend_context(node) %}
+{% macro lend_context(node, time) %}
     {% if not shelflife.manifest() %} {{ return({}) }} {% endif %}
     {% set lent, before = {"var": shelflife.source_var}, {} %}
     {% for package in (project_name, node.package_name) if context.get(package) is mapping %}
         {% do lent.update(context[package]) %}
     {% endfor %}
-    {% do lent.update(model=node) %}
+    {% do lent.update(shelflife.jinja_clocks(time) if time else {}, model=node) %}
     {% for name in lent %} {% do before.update({name: context[name]}) %} {% endfor %}
     {% do context.update(lent) %}
     {{ return(before) }}

@@ -3,11 +3,21 @@
     claims it in the ledger, and any other keeps its history in its own schema.
 
     Returns the `home` of this target's history, and where they apply the `claim` that a run should
-    store, a `remark` for a guest, and a `tripwire` for a change of owner.
+    store, a `remark` for a guest, the `next_home` of a history that has yet to follow its views,
+    and a `tripwire` for a change of owner or of home.
 #}
 {% macro environment() %}
     {% set known = shelflife.memory("environment") %}
-    {% if not known %} {% do known.update(shelflife.find_environment()) %} {% endif %}
+    {% if known %} {{ return(known) }} {% endif %}
+
+    {% set found = shelflife.find_environment() %}
+    {% set former = shelflife.former_home(found["home"]) %}
+    {% do known.update(found if not former else dict(
+        found,
+        home=former,
+        next_home=found["home"],
+        tripwire="select 1 from " ~ shelflife.state_relation("ledger", found["home"]),
+    )) %}
     {{ return(known) }}
 {% endmacro %}
 
@@ -25,10 +35,7 @@
 
 {# The same where the views are outside this target's schemas, so that another may have claimed them. #}
 {% macro settle_claim(shared, own, mine) %}
-    {% set schemas = {} %}
-    {% for node in shelflife.outline().nodes.values() if node["relation_name"] and "refusal" not in node %}
-        {% do schemas.update({shelflife.schema_key(node): true}) %}
-    {% endfor %}
+    {% set schemas = shelflife.asset_schemas() %}
     {% do mine.update(schemas=schemas | sort) %}
 
     {% set ledger = shelflife.state_relation("ledger", shared) %}
@@ -54,6 +61,16 @@
         {% do found.update(claim=tojson(mine), taken_from=owner.target if stored and owner.schema != mine.schema) %}
     {% endif %}
     {{ return(found) }}
+{% endmacro %}
+
+
+{# The keys of the schemas that the project's assets are in, as those of a dict. #}
+{% macro asset_schemas() %}
+    {% set schemas = {} %}
+    {% for node in shelflife.outline().nodes.values() if node["relation_name"] and "refusal" not in node %}
+        {% do schemas.update({shelflife.schema_key(node): true}) %}
+    {% endfor %}
+    {{ return(schemas) }}
 {% endmacro %}
 
 

@@ -59,6 +59,7 @@
 
 {# Bring the stored tables up to the present format, and refuse those of a later release. #}
 {% macro ensure_state() %}
+    {% do shelflife.follow_views() if shelflife.environment().get("next_home") %}
     {% set home = shelflife.state_home() %}
     {% set stored = shelflife.stored_format(home) %}
     {% if stored > shelflife.format_version() %}
@@ -69,14 +70,19 @@
             {% do log("Shelflife: " ~ home ~ ": " ~ complaint, info=true) %}
         {% endif %}
         {% do shelflife.refuse(home, complaint) %}
-    {% elif not (stored or adapter.check_schema_exists(home.database, home.schema)) %}
-        {% do adapter.create_schema(home) %}
+    {% elif not (stored or shelflife.has_schema(home)) %}
+        {% do shelflife.alter(shelflife.create_schema_statement(home)) %}
     {% endif %}
     {% if stored < shelflife.format_version() %}
         {% for statement in shelflife.migrations()[stored:] | sum(start=[]) %}
-            {% do adapter.execute(statement) %}
+            {% do adapter.execute(shelflife.as_dbts_role(statement)) %}
         {% endfor %}
         {% do shelflife.memory("formats").clear() %}
+        {% do log(
+            "Shelflife: a new history starts in " ~ home ~ ". If it had one, something has dropped it:"
+            ~ " have any clean-up spare the tables named shelflife__*.",
+            info=true,
+        ) if not stored %}
     {% endif %}
 {% endmacro %}
 

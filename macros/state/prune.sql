@@ -1,12 +1,14 @@
 {# For each table, the statement that deletes what is older than <cutoff> and no longer needed. #}
 {% macro pruning_statements() %}
     {% set cutoff, statements = shelflife.time("<cutoff>"), {} %}
+    {% set is_old_attempt = "coalesce(built_at, attempted_at, run_started_at) < " ~ cutoff %}
     {% for name, is_old in {
         "observations": "observed_at < " ~ cutoff,
         "incidents": "ended_at < " ~ cutoff,
         "trigger_runs": "finished_at < " ~ cutoff,
         "silences": "ends_at < " ~ cutoff,
-        "builds": "coalesce(built_at, attempted_at, run_started_at) < " ~ cutoff ~ " and not " ~ shelflife.is_last_attempt() | trim,
+        "builds": is_old_attempt ~ " and not " ~ shelflife.is_last_attempt() | trim,
+        "earlier_builds": is_old_attempt,
     }.items() %}
         {% do statements.update({name: "delete from " ~ shelflife.state_relation(name) ~ " as stored where " ~ is_old}) %}
     {% endfor %}

@@ -20,8 +20,8 @@
 
 
 {#
-    For each relation in a select of builds: the build that it now stands from, and dbt's error if
-    the last attempt that ran failed.
+    For each relation in a select of builds: the build that it now stands from, dbt's error if
+    the last attempt that ran failed, and in words any later run that has not ended.
     A row with no attempted_at is older than any that has one.
 #}
 {% macro last_builds(builds) %}
@@ -42,7 +42,13 @@
         case
             when {{ shelflife.max_by("outcome", ran) }} = 'error'
             then {{ shelflife.max_by("message", ran) }}
-        end as build_error
+        end as build_error,
+        case
+            when
+                max(case when outcome = 'started' then run_started_at end)
+                > coalesce(max(coalesce(ended_at, built_at)), {{ shelflife.time("1970-01-01") }})
+            then max(case when outcome = 'started' then message end)
+        end as unended_run
     from ({{ builds }}) as builds
     group by relation_key
 {% endmacro %}

@@ -12,7 +12,7 @@
 
 {# A select of the runs that are building, or about to. #}
 {% macro open_runs() %}
-    {{ return("select * from (" ~ shelflife.stored("dbt_runs") ~ ") as runs where state != 'held'") }}
+    {{ return("select * from (" ~ shelflife.stored("dbt_runs") ~ ") as recorded where state != 'held'") }}
 {% endmacro %}
 
 
@@ -64,7 +64,7 @@
         "lease": shelflife.run_lease(),
         "any_open": "select 1 as found from (" ~ shelflife.open_runs() ~ ") as runs limit 1",
         "look": shelflife.tidy(shelflife.runs_with_life(shelflife.signs_of_life(), slots.now)),
-        "look_blind": shelflife.tidy(shelflife.runs_with_life(shelflife.default__signs_of_life(), slots.now)),
+        "look_blind": shelflife.tidy(shelflife.runs_with_life(shelflife.default__shelflife_signs_of_life(), slots.now)),
         "held": "select reason from (" ~ shelflife.stored("dbt_runs") ~ ") as runs where state = 'held'",
         "renew": shelflife.renew_run("<id>", slots.now),
         "forget": shelflife.forget_run("<id>"),

@@ -56,10 +56,10 @@
     {# With `where`, dbt passes a subquery. #}
     {% if tested is string %}
         {% set asset = shelflife.tested_asset(model) %}
-        {% set tested = (
-            builtins.source(asset.source_name, asset.name) if asset.resource_type == "source"
-            else builtins.ref(asset.package_name, asset.name, version=asset.get("version"))
-        ) %}
+        {% if asset.resource_type == "source" %}
+            {{ return(shelflife.outline().nodes[asset.unique_id]["relation_name"]) }}
+        {% endif %}
+        {% set tested = builtins.ref(asset.package_name, asset.name, version=asset.get("version")) %}
     {% endif %}
     {# Some projects override ref() to leave the database out. #}
     {{ return(tested.include(database=true).render()) }}

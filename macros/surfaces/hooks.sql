@@ -1,3 +1,12 @@
+{% macro first_hook() %}
+    {% if shelflife.wants_hooks() %}
+        {% do shelflife.before_run() %} {% do shelflife.before_tests() %}
+    {% endif %}
+    {% do shelflife.let_retry_judge() if not execute or shelflife.wants_hooks() %}
+    {{ return("") }}
+{% endmacro %}
+
+
 {#
     Record the start, and read the inputs of what is about to be built. The package's models select
     from internal views, so those must exist, and bind, before they run. Nothing that fails here
@@ -15,15 +24,17 @@
     {% endcall %}
     {% do shelflife.start_run() if can_overlap %}
 
+    {% call shelflife.attempt("record what this run means to build") %}
+        {% do shelflife.record_starts() if shelflife.to_be_built() %}
+    {% endcall %}
+    {% do shelflife.memory("reading inputs").update(it_is=true) %}
     {% call shelflife.attempt("read the inputs of this run's models") %}
         {% if not flags.EMPTY and shelflife.to_be_built() %}
             {% do shelflife.note_existing_models() %}
             {% do shelflife.read_inputs() if shelflife.follows_lineage() %}
         {% endif %}
     {% endcall %}
-    {% call shelflife.attempt("record that this run has started") %}
-        {% do shelflife.record_appends() if shelflife.memory("existing models") %}
-    {% endcall %}
+    {% do shelflife.memory("reading inputs").clear() %}
     {% if shelflife.builds_views() %}
         {% call shelflife.attempt("write its views", shelflife.how_to_see_why()) %}
             {% if not shelflife.views_will_do() %} {% do shelflife.write_own_views() %} {% endif %}
@@ -39,15 +50,22 @@
     A project may call it ahead of its own hooks, and the package's call then does nothing.
 #}
 {% macro after_run(results) %}
-    {% if not execute or flags.WHICH not in ("run", "build", "seed", "snapshot") %}
+    {% if not execute or flags.WHICH not in ("run", "build", "seed", "snapshot") or not shelflife.wants_hooks() %}
         {{ return("") }}
     {% endif %}
 
+    {# A table that was locked at the start may be free by now. #}
+    {% do shelflife.memory("locks").clear() %}
     {% set attempts = [] %}
     {% call shelflife.attempt("record this run's builds") %}
         {% do attempts.extend([] if shelflife.memory("run") else shelflife.attempts(results)) %}
     {% endcall %}
     {% do shelflife.record_attempts(attempts) if attempts %}
+    {% if shelflife.builds_views() %}
+        {% call shelflife.attempt("let the owner of its views read them") %}
+            {% do shelflife.serve_view_owners(shelflife.public_views()) %}
+        {% endcall %}
+    {% endif %}
     {# Last, so that each model is either being built or has its build on record. #}
     {% do shelflife.record_end() if shelflife.memory("started") %}
     {{ return("") }}
@@ -62,7 +80,8 @@
             {% do held.append(shelflife.record_holdings(attempts)) %}
         {% endcall %}
         {% do shelflife.record_builds(attempts) %}
-        {% do shelflife.forget_appends() if shelflife.memory("appends") %}
+        {% do shelflife.forget_starts() %}
+        {% call shelflife.attempt("put its earlier builds aside") %} {% do shelflife.put_builds_aside() %} {% endcall %}
 
         {% call shelflife.attempt("write its views", shelflife.how_to_see_why()) %}
             {% if shelflife.builds_views() or shelflife.views_digest() not in (none, shelflife.outline().digest if held) %}
@@ -76,8 +95,11 @@
 
 
 {# A hook of its own, so that a failing check holds back none of the project's. #}
-{% macro after_build() %}
-    {% if not execute or flags.WHICH not in ("build", "test") %} {{ return("") }} {% endif %}
+{% macro last_hook(results) %}
+    {% if not execute or flags.WHICH not in ("build", "test") or not shelflife.wants_hooks() %}
+        {{ return("") }}
+    {% endif %}
+    {% do shelflife.explain_failed_tests(results) %}
     {{ return(shelflife.enforce_folder_checks(shelflife.memory("run").get("attempts") or [])) }}
 {% endmacro %}
 
@@ -90,7 +112,7 @@
 {# Whether the public views can be built on the internal ones as they are. The last hook renews them. #}
 {% macro views_will_do() %}
     {% set selects = [] %}
-    {% for name in ("live", "live_dlt", "live_dynamic_tables", "live_exposures", "assets", "exposures", "coverage") %}
+    {% for name in shelflife.internal_views() %}
         {% do selects.append({"sql": "select * from " ~ shelflife.state_relation(name)}) %}
     {% endfor %}
     {{ return(

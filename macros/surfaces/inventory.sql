@@ -63,6 +63,10 @@
                 " from " ~ shelflife.columns_in(database) ~ " as listed"
                 ~ " where " ~ shelflife.folded("table_catalog") ~ " = " ~ shelflife.literal(name)
             ),
+            "schemas": (
+                "select schema_name from " ~ database ~ ".information_schema.schemata"
+                if shelflife.abilities()["limits_listings"] else none
+            ),
             "dynamic_tables": shelflife.dynamic_tables(database),
         }) %}
     {% endfor %}
@@ -79,6 +83,7 @@
         "needs_warehouse": shelflife.needs_warehouse(),
         "timezone": zone,
         "quote": warehouse["quote"],
+        "escapes_with_backslash": warehouse["escapes_with_backslash"],
         "unquoted_case": "any" if warehouse["ignores_case"] else warehouse["unquoted_case"],
         "kinds": warehouse["type_kinds"],
         "queries": shelflife.suggest_queries(zone),

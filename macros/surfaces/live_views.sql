@@ -42,9 +42,14 @@
         {% do shelflife.alter("drop view if exists " ~ shelflife.state_relation(name)) %}
     {% endfor %}
     {% do shelflife.sweep_viewable() %}
-    {% do shelflife.alter(
-        "update " ~ shelflife.state_relation("ledger") ~ " set views_digest = '" ~ shelflife.outline().digest ~ "'"
-    ) %}
+    {# With such an error in them, the next run writes them again. #}
+    {% set digest = "" if shelflife.memory("locks") else shelflife.outline().digest %}
+    {% do shelflife.alter("update " ~ shelflife.state_relation("ledger") ~ " set views_digest = '" ~ digest ~ "'") %}
+{% endmacro %}
+
+
+{% macro internal_views() %}
+    {{ return(["live_exposures", "live", "live_dlt", "live_dynamic_tables", "assets", "exposures", "coverage"]) }}
 {% endmacro %}
 
 

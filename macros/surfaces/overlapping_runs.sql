@@ -82,7 +82,7 @@
     {% endcall %}
     {% for id, life in (
         answers[0] if answers
-        else shelflife.query(select.format(shelflife.runs_with_life(shelflife.default__signs_of_life(), now)))
+        else shelflife.query(select.format(shelflife.runs_with_life(shelflife.default__shelflife_signs_of_life(), now)))
     ) if id in runs %}
         {% do lives.update({id: life}) %}
     {% endfor %}

@@ -162,7 +162,7 @@
         max(seen_at) as newest_at
     from (select {{ "<value>" }} as seen_at from {{ "<table>" }}) as seen
     where seen_at > {{ since }}
-    group by {{ dbt.date_trunc("minute", "seen_at") }}
+    group by date_trunc('minute', seen_at)
 {% endmacro %}
 
 
@@ -207,8 +207,12 @@
 
 
 {% macro build_updates() %}
-    select asset_id as subject, 'builds' as trail, built_at as arrived_at, built_at as newest_at
-    from {{ shelflife.state_relation("builds") }}
+    {% set is_older_format = shelflife.stored_format(shelflife.state_home()) in (1, 2, 3) %}
+    {% for name in ["builds"] + ([] if is_older_format else ["earlier_builds"]) %}
+        {{ "union all" if not loop.first }}
+        select asset_id as subject, 'builds' as trail, built_at as arrived_at, built_at as newest_at
+        from {{ shelflife.state_relation(name) }}
+    {% endfor %}
 {% endmacro %}
 
 

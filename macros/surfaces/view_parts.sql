@@ -58,5 +58,9 @@
     {% endset %}
     {% set names = [] %}
     {% call shelflife.attempt() %} {% do names.extend(shelflife.query(listing) | map("first")) %} {% endcall %}
-    {{ return(names) }}
+    {% set ours = [] %}
+    {% for name in names if shelflife.whole_match("part_[0-9a-f]{16}", name) %}
+        {% do ours.append(name) %}
+    {% endfor %}
+    {{ return(ours) }}
 {% endmacro %}

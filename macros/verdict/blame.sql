@@ -203,7 +203,7 @@
     {% set columns, now = shelflife.suspect_columns(), shelflife.now(for_storage=true) %}
     {% set of_builds = ["asset_name", "lineage_position", "height", "built_at", "build_error"] %}
     with
-        verdicts as ({{ verdicts }}),
+        placed as ({{ verdicts }}),
 
         last_builds as (
             {{ shelflife.last_builds("select * from " ~ shelflife.state_relation("builds")) }}
@@ -211,7 +211,7 @@
 
         suspects as (
             select {{ columns | join(", ") }}
-            from verdicts
+            from placed
             left join last_builds on relation_key = built_key
             union all
             select {{ shelflife.padded(columns, of_builds) }}
@@ -239,7 +239,7 @@
             ) }}
         )
 
-    select verdicts.*, next_step, root_cause, root_causes, advice
-    from verdicts
+    select placed.*, next_step, root_cause, root_causes, advice
+    from placed
     left join blame on check_id = blamed_id and {{ shelflife.is_same("group_key", "blamed_group") }}
 {% endmacro %}

@@ -55,7 +55,7 @@
 
         verdicts as (
             select {{ shelflife.input_verdict_columns() | join(", ") }}
-            from ({{ verdicts }}) as verdicts
+            from ({{ verdicts }}) as judged
         ),
 
         {{ shelflife.tables_between(now) }},

@@ -10,16 +10,23 @@
         "The latest load brought rows that were already {lag} old; look at the source, unless it was a backfill"
     ) %}
     {% set overdue = "An update on the schedule {schedule} is {late} past its grace" %}
-    {% set stale_input = "Its data from {held_input}{through} is {age} old, {over_the_limit}" %}
+    {% set stale_input = "Its data from {held_input}{through} is {age} old, {over_the_limit}{unless}" %}
 
     {% set by_feature = {
         "core": {
             "fresh": ("pass", none, "Last updated {age} ago"),
             "empty": ("pass", none, "There is no data, which the check allows"),
-            "warn_too_old": ("warn", "too_old", too_old),
-            "too_old": ("fail", "too_old", too_old),
+            "warn_too_old": ("warn", "too_old", too_old ~ "{unless}"),
+            "too_old": ("fail", "too_old", too_old ~ "{unless}"),
             "no_data": ("fail", "no_data", "There are no rows, or only nulls"),
             "never_built": ("fail", "never_built", "No successful build is recorded; build it with dbt"),
+            "unrecorded_build": ("fail", "never_built", "It exists, but no build of it is recorded: {detail}"),
+            "built_elsewhere": (
+                "warn",
+                "unmeasured_inputs",
+                "This project has never built this table of a package, so its age is not known;"
+                " build it once with dbt, or check a column",
+            ),
             "missing_group": ("fail", "missing_group", "The group is expected, but has no rows"),
             "lost_group": (
                 "fail",

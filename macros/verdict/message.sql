@@ -28,6 +28,7 @@
             "case when newest_at is null then '' else ', and was last updated ' || "
             ~ shelflife.in_words("plain_age") ~ " || ' ago' end"
         ),
+        "unless": "coalesce('; ' || detail, '')",
         "through": "coalesce(' through ' || held_via, '')",
     } %}
     {% if "dlt" in features %}

@@ -37,7 +37,7 @@
                 *,
                 {% if dlt %} {{ shelflife.wall_span("loaded") }}, {% endif %}
                 {{ shelflife.wall_span("newest") }}
-            from ({{ subjects }}) as subjects
+            from ({{ subjects }}) as given
         ),
 
         spanned as (
@@ -141,7 +141,7 @@
                         then 'incomplete_load'
                     {% endif %}
                     when newest_at is null and clock in ('build', 'lineage')
-                    then 'never_built'
+                    then case when detail is null then 'never_built' else 'unrecorded_build' end
                     when age is null
                     then 'no_data'
                     {% if lineage %}

@@ -10,8 +10,11 @@
             "ignores_case": false,
             "escapes_with_backslash": false,
             "longest_name": 255,
+            "cuts_long_names": false,
             "longest_statement": 1000000,
             "probe_batch_bytes": 700000,
+            "limits_listings": false,
+            "own_tables": [],
             "last_altered": none,
             "dynamic_tables": none,
             "refreshes_materialized_views": false,
@@ -20,13 +23,13 @@
             "bills_time_awake": false,
             "admits_one_process": false,
         }) %}
-        {% do known.update(adapter.dispatch("abilities", "shelflife")()) %}
+        {% do known.update(adapter.dispatch("shelflife_abilities", "shelflife")()) %}
     {% endif %}
     {{ return(known) }}
 {% endmacro %}
 
 
-{% macro default__abilities() %}
+{% macro default__shelflife_abilities() %}
     {% do shelflife.refuse(
         "target " ~ target.name,
         "Shelflife runs on DuckDB, PostgreSQL and Snowflake, not on " ~ target.type ~ ".",

@@ -18,7 +18,9 @@
         {% set name = part[1:-1].replace(quote ~ quote, quote) if part[0] == quote else part %}
         {% set folded = name.upper() if is_upper else name.lower() %}
         {% set is_kept = name != folded and name != part and not warehouse["ignores_case"] %}
-        {% do names.append(name if is_kept and shelflife.quotes_keep_case() else folded) %}
+        {% set name = name if is_kept and shelflife.quotes_keep_case() else folded %}
+        {% set is_cut = warehouse["cuts_long_names"] and name | length * 4 > warehouse["longest_name"] %}
+        {% do names.append(name.encode()[:warehouse["longest_name"]].decode(errors="ignore") if is_cut else name) %}
     {% endfor %}
     {{ return({
         "database": parts[0],

@@ -11,29 +11,29 @@
 
 {# A select of the rows in a JSON literal. `columns` maps names to types; an absent key is null. #}
 {% macro rows_from_json(json_literal, columns) %}
-    {{ return(adapter.dispatch("rows_from_json", "shelflife")(json_literal, columns)) }}
+    {{ return(adapter.dispatch("shelflife_rows_from_json", "shelflife")(json_literal, columns)) }}
 {% endmacro %}
 
-{% macro default__rows_from_json(json_literal, columns) %}
-    {% do shelflife.default__abilities() %}
+{% macro default__shelflife_rows_from_json(json_literal, columns) %}
+    {% do shelflife.default__shelflife_abilities() %}
 {% endmacro %}
 
 
 {# For a from clause: a row for each number from `first` up to but not including `stop`, as alias.value. #}
 {% macro each_number(first, stop, alias) %}
-    {{ return(adapter.dispatch("each_number", "shelflife")(first, stop, alias)) }}
+    {{ return(adapter.dispatch("shelflife_each_number", "shelflife")(first, stop, alias)) }}
 {% endmacro %}
 
-{% macro default__each_number(first, stop, alias) %}
+{% macro default__shelflife_each_number(first, stop, alias) %}
     {{ return("generate_series(" ~ first ~ ", " ~ stop ~ " - 1) as " ~ alias ~ "(value)") }}
 {% endmacro %}
 
 
 {# For a from clause: a row for each item of a text with commas between, as alias.value. #}
 {% macro each_item(text, alias) %}
-    {{ return(adapter.dispatch("each_item", "shelflife")(text, alias)) }}
+    {{ return(adapter.dispatch("shelflife_each_item", "shelflife")(text, alias)) }}
 {% endmacro %}
 
-{% macro default__each_item(text, alias) %}
+{% macro default__shelflife_each_item(text, alias) %}
     {{ return("unnest(string_to_array(" ~ text ~ ", ',')) as " ~ alias ~ "(value)") }}
 {% endmacro %}

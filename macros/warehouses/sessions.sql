@@ -1,7 +1,7 @@
 {# SQL for the columns of `dbt_runs` that say how this session is logged in. #}
-{% macro login() %} {{ return(adapter.dispatch("login", "shelflife")()) }} {% endmacro %}
+{% macro login() %} {{ return(adapter.dispatch("shelflife_login", "shelflife")()) }} {% endmacro %}
 
-{% macro default__login() %} {{ return({}) }} {% endmacro %}
+{% macro default__shelflife_login() %} {{ return({}) }} {% endmacro %}
 
 
 {#
@@ -10,10 +10,10 @@
     When in doubt, a session is the run's: to take a live run for dead could double rows.
 #}
 {% macro signs_of_life() %}
-    {{ return(adapter.dispatch("signs_of_life", "shelflife")()) }}
+    {{ return(adapter.dispatch("shelflife_signs_of_life", "shelflife")()) }}
 {% endmacro %}
 
-{% macro default__signs_of_life() %}
+{% macro default__shelflife_signs_of_life() %}
     {{ return("select '' as invocation_id, false as is_alive") }}
 {% endmacro %}
 
@@ -42,15 +42,17 @@
 
 {# Run a write that other sessions must see at once, though an earlier hook left a transaction open. #}
 {% macro write_and_commit(statement) %}
-    {% do adapter.execute(adapter.dispatch("committed", "shelflife")(shelflife.with_time_limits(statement))) %}
+    {% do adapter.execute(adapter.dispatch("shelflife_committed", "shelflife")(shelflife.with_time_limits(statement))) %}
 {% endmacro %}
 
-{% macro default__committed(statement) %} {{ return(statement) }} {% endmacro %}
+{% macro default__shelflife_committed(statement) %} {{ return(statement) }} {% endmacro %}
 
 
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}
 {% macro sleep_statement(seconds) %}
-    {{ return(adapter.dispatch("sleep_statement", "shelflife")(seconds)) }}
+    {{ return(adapter.dispatch("shelflife_sleep_statement", "shelflife")(seconds)) }}
 {% endmacro %}
 
-{% macro default__sleep_statement(seconds) %} {% do shelflife.default__abilities() %} {% endmacro %}
+{% macro default__shelflife_sleep_statement(seconds) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}

@@ -1,67 +1,71 @@
 {# A `datetime` is a time with no zone. Unless it is called local, it is in UTC. #}
 {# The present, by the warehouse's clock. #}
-{% macro utc_now() %} {{ return(adapter.dispatch("utc_now", "shelflife")()) }} {% endmacro %}
+{% macro utc_now() %}
+    {{ return(adapter.dispatch("shelflife_utc_now", "shelflife")()) }}
+{% endmacro %}
 
-{% macro default__utc_now() %}
+{% macro default__shelflife_utc_now() %}
     {{ return(shelflife.zoned_to_utc("current_timestamp")) }}
 {% endmacro %}
 
 
 {# A time that carries its zone, in UTC. #}
 {% macro zoned_to_utc(time) %}
-    {{ return(adapter.dispatch("zoned_to_utc", "shelflife")(time)) }}
+    {{ return(adapter.dispatch("shelflife_zoned_to_utc", "shelflife")(time)) }}
 {% endmacro %}
 
-{% macro default__zoned_to_utc(time) %} {{ return("timezone('UTC', " ~ time ~ ")") }} {% endmacro %}
+{% macro default__shelflife_zoned_to_utc(time) %}
+    {{ return("timezone('UTC', " ~ time ~ ")") }}
+{% endmacro %}
 
 
 {# What a zone's clocks show at a time in UTC. #}
 {% macro utc_to_local(time, zone) %}
-    {{ return(adapter.dispatch("utc_to_local", "shelflife")(time, zone)) }}
+    {{ return(adapter.dispatch("shelflife_utc_to_local", "shelflife")(time, zone)) }}
 {% endmacro %}
 
-{% macro default__utc_to_local(time, zone) %}
+{% macro default__shelflife_utc_to_local(time, zone) %}
     {{ return("timezone(" ~ zone ~ ", timezone('UTC', " ~ time ~ "))") }}
 {% endmacro %}
 
 
 {# The reverse. `first_instant` settles the times that a clock change skips or repeats. #}
 {% macro local_to_utc(time, zone) %}
-    {{ return(adapter.dispatch("local_to_utc", "shelflife")(time, zone)) }}
+    {{ return(adapter.dispatch("shelflife_local_to_utc", "shelflife")(time, zone)) }}
 {% endmacro %}
 
-{% macro default__local_to_utc(time, zone) %}
+{% macro default__shelflife_local_to_utc(time, zone) %}
     {{ return("timezone('UTC', timezone(" ~ zone ~ ", " ~ time ~ "))") }}
 {% endmacro %}
 
 
 {# A time so many whole seconds later. #}
 {% macro add_seconds(time, seconds) %}
-    {{ return(adapter.dispatch("add_seconds", "shelflife")(time, seconds)) }}
+    {{ return(adapter.dispatch("shelflife_add_seconds", "shelflife")(time, seconds)) }}
 {% endmacro %}
 
-{% macro default__add_seconds(time, seconds) %}
+{% macro default__shelflife_add_seconds(time, seconds) %}
     {{ return("(" ~ time ~ " + (" ~ seconds ~ ") * interval '1 second')") }}
 {% endmacro %}
 
 
 {# The microseconds from one time to another, as a whole number. #}
 {% macro micros_between(earlier, later) %}
-    {{ return(adapter.dispatch("micros_between", "shelflife")(earlier, later)) }}
+    {{ return(adapter.dispatch("shelflife_micros_between", "shelflife")(earlier, later)) }}
 {% endmacro %}
 
-{% macro default__micros_between(earlier, later) %}
+{% macro default__shelflife_micros_between(earlier, later) %}
     {{ return("cast(extract(epoch from " ~ later ~ " - " ~ earlier ~ ") * 1000000 as bigint)") }}
 {% endmacro %}
 
 
 {# The seconds from one time to another, with the fraction of each left off. #}
 {% macro clock_seconds_between(earlier, later) %}
-    {{ return(adapter.dispatch("clock_seconds_between", "shelflife")(earlier, later)) }}
+    {{ return(adapter.dispatch("shelflife_clock_seconds_between", "shelflife")(earlier, later)) }}
 {% endmacro %}
 
 {# Not dbt.datediff, which on PostgreSQL calls any macro of that name that the project has. #}
-{% macro default__clock_seconds_between(earlier, later) %}
+{% macro default__shelflife_clock_seconds_between(earlier, later) %}
     {{ return(shelflife.seconds_between(
         "date_trunc('second', " ~ earlier ~ ")", "date_trunc('second', " ~ later ~ ")"
     )) }}
@@ -70,38 +74,40 @@
 
 {# The days from one date to another. #}
 {% macro days_between(earlier, later) %}
-    {{ return(adapter.dispatch("days_between", "shelflife")(earlier, later)) }}
+    {{ return(adapter.dispatch("shelflife_days_between", "shelflife")(earlier, later)) }}
 {% endmacro %}
 
-{% macro default__days_between(earlier, later) %}
+{% macro default__shelflife_days_between(earlier, later) %}
     {{ return("(" ~ later ~ " - " ~ earlier ~ ")") }}
 {% endmacro %}
 
 
 {# The time so many microseconds after 1970. #}
 {% macro from_epoch_micros(micros) %}
-    {{ return(adapter.dispatch("from_epoch_micros", "shelflife")(micros)) }}
+    {{ return(adapter.dispatch("shelflife_from_epoch_micros", "shelflife")(micros)) }}
 {% endmacro %}
 
-{% macro default__from_epoch_micros(micros) %}
+{% macro default__shelflife_from_epoch_micros(micros) %}
     {{ return("(timestamp '1970-01-01' + (" ~ micros ~ ") * interval '1 microsecond')") }}
 {% endmacro %}
 
 
 {# 1 for Monday, to 7 for Sunday. #}
 {% macro iso_weekday(date) %}
-    {{ return(adapter.dispatch("iso_weekday", "shelflife")(date)) }}
+    {{ return(adapter.dispatch("shelflife_iso_weekday", "shelflife")(date)) }}
 {% endmacro %}
 
-{% macro default__iso_weekday(date) %}
+{% macro default__shelflife_iso_weekday(date) %}
     {{ return("extract(isodow from " ~ date ~ ")") }}
 {% endmacro %}
 
 
 {# A time with or without a zone, in UTC. One without is taken to be in UTC already. #}
-{% macro as_utc(time) %} {{ return(adapter.dispatch("as_utc", "shelflife")(time)) }} {% endmacro %}
+{% macro as_utc(time) %}
+    {{ return(adapter.dispatch("shelflife_as_utc", "shelflife")(time)) }}
+{% endmacro %}
 
-{% macro default__as_utc(time) %}
+{% macro default__shelflife_as_utc(time) %}
     {{ return(shelflife.from_epoch_micros("extract(epoch from " ~ time ~ ") * 1000000")) }}
 {% endmacro %}
 

@@ -17,10 +17,10 @@
 
 {# A value as text with no collation, which tells `eu` from `EU`, and which every function takes. #}
 {% macro plain_text(value) %}
-    {{ return(adapter.dispatch("plain_text", "shelflife")(value)) }}
+    {{ return(adapter.dispatch("shelflife_plain_text", "shelflife")(value)) }}
 {% endmacro %}
 
-{% macro default__plain_text(value) %}
+{% macro default__shelflife_plain_text(value) %}
     {{ return(shelflife.cast_as(value, "varchar")) }}
 {% endmacro %}
 
@@ -30,75 +30,79 @@
     +hh:mm, which it gives in UTC, and `compact_date` is yyyymmdd.
 #}
 {% macro try_parse(text, kind) %}
-    {{ return(adapter.dispatch("try_parse", "shelflife")(text, kind)) }}
+    {{ return(adapter.dispatch("shelflife_try_parse", "shelflife")(text, kind)) }}
 {% endmacro %}
 
-{% macro default__try_parse(text, kind) %} {% do shelflife.default__abilities() %} {% endmacro %}
+{% macro default__shelflife_try_parse(text, kind) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}
 
 
 {# Whether the whole of a text matches a regular expression with no quote or backslash in it. #}
 {% macro matches(text, pattern) %}
-    {{ return(adapter.dispatch("matches", "shelflife")(text, pattern)) }}
+    {{ return(adapter.dispatch("shelflife_matches", "shelflife")(text, pattern)) }}
 {% endmacro %}
 
-{% macro default__matches(text, pattern) %}
+{% macro default__shelflife_matches(text, pattern) %}
     {{ return("regexp_like(" ~ text ~ ", '^(" ~ pattern ~ ")$')") }}
 {% endmacro %}
 
 
 {# Whether a text has another in it. #}
 {% macro contains(text, part) %}
-    {{ return(adapter.dispatch("contains", "shelflife")(text, part)) }}
+    {{ return(adapter.dispatch("shelflife_contains", "shelflife")(text, part)) }}
 {% endmacro %}
 
-{% macro default__contains(text, part) %}
+{% macro default__shelflife_contains(text, part) %}
     {{ return("contains(" ~ text ~ ", " ~ part ~ ")") }}
 {% endmacro %}
 
 
 {# The text under a key of a JSON object. #}
 {% macro json_text(object, key) %}
-    {{ return(adapter.dispatch("json_text", "shelflife")(object, key)) }}
+    {{ return(adapter.dispatch("shelflife_json_text", "shelflife")(object, key)) }}
 {% endmacro %}
 
-{% macro default__json_text(object, key) %}
+{% macro default__shelflife_json_text(object, key) %}
     {{ return("(cast(" ~ object ~ " as json) ->> '" ~ key ~ "')") }}
 {% endmacro %}
 
 
 {# The greatest of those values that are not null. #}
 {% macro greatest(values) %}
-    {{ return(adapter.dispatch("greatest", "shelflife")(values)) }}
+    {{ return(adapter.dispatch("shelflife_greatest", "shelflife")(values)) }}
 {% endmacro %}
 
-{% macro default__greatest(values) %}
+{% macro default__shelflife_greatest(values) %}
     {{ return("greatest(" ~ values | join(", ") ~ ")") }}
 {% endmacro %}
 
 
 {# The least of those values that are not null. #}
 {% macro least(values) %}
-    {{ return(adapter.dispatch("least", "shelflife")(values)) }}
+    {{ return(adapter.dispatch("shelflife_least", "shelflife")(values)) }}
 {% endmacro %}
 
-{% macro default__least(values) %} {{ return("least(" ~ values | join(", ") ~ ")") }} {% endmacro %}
+{% macro default__shelflife_least(values) %}
+    {{ return("least(" ~ values | join(", ") ~ ")") }}
+{% endmacro %}
 
 
 {# A join's condition that two values are equal, or both null. #}
 {% macro is_same(one, other) %}
-    {{ return(adapter.dispatch("is_same", "shelflife")(one, other)) }}
+    {{ return(adapter.dispatch("shelflife_is_same", "shelflife")(one, other)) }}
 {% endmacro %}
 
-{% macro default__is_same(one, other) %}
+{% macro default__shelflife_is_same(one, other) %}
     {{ return(one ~ " is not distinct from " ~ other) }}
 {% endmacro %}
 
 
 {# Whether a value has a type, as `column_types` names it. #}
 {% macro has_type(value, type) %}
-    {{ return(adapter.dispatch("has_type", "shelflife")(value, type)) }}
+    {{ return(adapter.dispatch("shelflife_has_type", "shelflife")(value, type)) }}
 {% endmacro %}
 
-{% macro default__has_type(value, type) %}
+{% macro default__shelflife_has_type(value, type) %}
     {{ return("typeof(" ~ value ~ ") = " ~ shelflife.literal(type)) }}
 {% endmacro %}

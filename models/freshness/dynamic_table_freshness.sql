@@ -1,4 +1,4 @@
-{{ shelflife.must_be_a_view() }}
+{{ shelflife.public_view() }}
 
 select
     database_name,

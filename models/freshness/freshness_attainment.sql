@@ -1,4 +1,4 @@
-{{ shelflife.must_be_a_view() }}
+{{ shelflife.public_view() }}
 {% set observations = shelflife.state_relation("observations") %}
 {% set now = shelflife.now(for_storage=true) %}
 

@@ -1,4 +1,4 @@
-{{ shelflife.must_be_a_view() }}
+{{ shelflife.public_view() }}
 
 with
     exposures as (select * from {{ shelflife.state_relation("exposures") }}),

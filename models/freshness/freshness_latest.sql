@@ -1,4 +1,4 @@
-{{ shelflife.must_be_a_view() }}
+{{ shelflife.public_view() }}
 
 {# By name, since an upgraded table keeps columns that are no longer written. #}
 {% set subjects %}

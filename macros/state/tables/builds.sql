@@ -1,6 +1,6 @@
 {#
     What dbt's runs leave behind: every attempt to build an asset, and what the last successful
-    build of each table read.
+    build of each table read. Attempts that no verdict needs any more are in `earlier_builds`.
 
     `built_at` is `ended_at` if the attempt succeeded. `attempted_at` is by the warehouse's running
     clock, whatever shelflife_now says, and puts the attempts in order. `build_seconds` is how long
@@ -11,31 +11,36 @@
     lineage/sightings.sql says what a sighting is.
 #}
 {% macro build_tables() %}
-    {{ return({
-        "builds": {
-            1: {
-                "asset_id": "varchar",
-                "relation_key": "varchar",
-                "built_at": "datetime",
-                "invocation_id": "varchar",
-            },
-            2: {
-                "attempted_at": "datetime",
-                "outcome": "varchar",
-                "message": "varchar",
-                "job": "varchar",
-            },
-            3: {"ended_at": "datetime", "build_seconds": "double", "startup_seconds": "double"},
-            4: {
-                "run_started_at": "datetime",
-                "is_rebuild": "boolean",
-                "built_as": "varchar",
-                "built_from": "varchar",
-                "progress": "varchar",
-                "batches_from": "bigint",
-                "batches_until": "bigint",
-            },
+    {% set attempts = {
+        1: {
+            "asset_id": "varchar",
+            "relation_key": "varchar",
+            "built_at": "datetime",
+            "invocation_id": "varchar",
         },
+        2: {
+            "attempted_at": "datetime",
+            "outcome": "varchar",
+            "message": "varchar",
+            "job": "varchar",
+        },
+        3: {"ended_at": "datetime", "build_seconds": "double", "startup_seconds": "double"},
+        4: {
+            "run_started_at": "datetime",
+            "is_rebuild": "boolean",
+            "built_as": "varchar",
+            "built_from": "varchar",
+            "progress": "varchar",
+            "batches_from": "bigint",
+            "batches_until": "bigint",
+            "put_aside_by": "varchar",
+        },
+    } %}
+    {% set earlier = {} %}
+    {% for added in attempts.values() %} {% do earlier.update(added) %} {% endfor %}
+    {{ return({
+        "builds": attempts,
+        "earlier_builds": {4: earlier},
         "holdings": {
             2: {
                 "relation_key": "varchar",

@@ -1,5 +1,5 @@
 {# Its cost is planning, which is quicker and smaller in small batches. #}
-{% macro duckdb__abilities() %}
+{% macro duckdb__shelflife_abilities() %}
     {{ return({
         "ignores_case": true,
         "admits_one_process": true,

@@ -1,14 +1,14 @@
-{% macro duckdb__tables_in(database) %}
+{% macro duckdb__shelflife_tables_in(database) %}
     {{ return('"system".information_schema.tables') }}
 {% endmacro %}
 
 
-{% macro duckdb__columns_in(database) %}
+{% macro duckdb__shelflife_columns_in(database) %}
     {{ return('"system".information_schema.columns') }}
 {% endmacro %}
 
 
-{% macro duckdb__column_types(select) %}
+{% macro duckdb__shelflife_column_types(select) %}
     {% set types = {} %}
     {% for column in shelflife.query("describe " ~ select) %}
         {% do types.update({column[0]: column[1]}) %}
@@ -17,7 +17,7 @@
 {% endmacro %}
 
 
-{% macro duckdb__query_error(select) %}
+{% macro duckdb__shelflife_query_error(select) %}
     {{ return(shelflife.query("select " ~ shelflife.duckdb__binding_error(select))[0][0]) }}
 {% endmacro %}
 

@@ -1,24 +1,24 @@
-{% macro duckdb__add_seconds(time, seconds) %}
+{% macro duckdb__shelflife_add_seconds(time, seconds) %}
     {{ return("(" ~ time ~ " + to_seconds(" ~ seconds ~ "))") }}
 {% endmacro %}
 
 
-{% macro duckdb__micros_between(earlier, later) %}
+{% macro duckdb__shelflife_micros_between(earlier, later) %}
     {{ return("datediff('microsecond', " ~ earlier ~ ", " ~ later ~ ")") }}
 {% endmacro %}
 
 
-{% macro duckdb__clock_seconds_between(earlier, later) %}
+{% macro duckdb__shelflife_clock_seconds_between(earlier, later) %}
     {{ return("datediff('second', " ~ earlier ~ ", " ~ later ~ ")") }}
 {% endmacro %}
 
 
-{% macro duckdb__from_epoch_micros(micros) %}
+{% macro duckdb__shelflife_from_epoch_micros(micros) %}
     {{ return("make_timestamp((" ~ micros ~ ")::bigint)") }}
 {% endmacro %}
 
 
-{% macro duckdb__try_parse(text, kind) %}
+{% macro duckdb__shelflife_try_parse(text, kind) %}
     {{ return(
         shelflife.zoned_to_utc("try_cast(" ~ text ~ " as timestamptz)") if kind == "zoned"
         else "try_strptime(" ~ text ~ ", '%Y%m%d')::date" if kind == "compact_date"
@@ -27,18 +27,18 @@
 {% endmacro %}
 
 
-{% macro duckdb__matches(text, pattern) %}
+{% macro duckdb__shelflife_matches(text, pattern) %}
     {{ return("regexp_full_match(" ~ text ~ ", '" ~ pattern ~ "')") }}
 {% endmacro %}
 
 
-{% macro duckdb__each_number(first, stop, alias) %}
+{% macro duckdb__shelflife_each_number(first, stop, alias) %}
     {{ return("unnest(range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias ~ "(value)") }}
 {% endmacro %}
 
 
 {# The JSON is read as a column. As a constant it would be parsed by the planner, which then copies every value. #}
-{% macro duckdb__rows_from_json(json_literal, columns) %}
+{% macro duckdb__shelflife_rows_from_json(json_literal, columns) %}
     {# Not tojson, which sorts the keys on dbt v2. #}
     {% set fields = columns.items() | map("join", '": "') | join('", "') %}
     {{ return(

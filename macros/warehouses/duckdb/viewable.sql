@@ -3,7 +3,7 @@
     fail the whole view. So a file, an attached database or a view over either is bound only when it
     is read. That takes four times as long, so the tables beside the views are spared.
 #}
-{% macro duckdb__viewable(probes, checks) %}
+{% macro duckdb__shelflife_viewable(probes, checks) %}
     {% set home = shelflife.locate(shelflife.state_relation("live")).database_name %}
     {% set at_hand = set(
         shelflife.query(

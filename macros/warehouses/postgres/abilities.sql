@@ -1,9 +1,11 @@
-{% macro postgres__abilities() %}
+{% macro postgres__shelflife_abilities() %}
     {{ return({
         "types": {"varchar": "text", "datetime": "timestamp", "double": "double precision"},
         "longest_name": 63,
+        "cuts_long_names": true,
         "longest_statement": 100000000,
         "probe_batch_bytes": 60000,
+        "own_tables": ["view_key"],
         "rebuilds_drop_views": true,
         "type_kinds": {
             "zoned": "timestamp with time zone",

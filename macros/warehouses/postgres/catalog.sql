@@ -1,10 +1,10 @@
 {# information_schema omits materialized views, and whatever the reader of a view may not select. #}
-{% macro postgres__tables_in(database) %}
+{% macro postgres__shelflife_tables_in(database) %}
     {{ return("(" ~ shelflife.postgres__listing() ~ ")") }}
 {% endmacro %}
 
 
-{% macro postgres__columns_in(database) %}
+{% macro postgres__shelflife_columns_in(database) %}
     {{ return("(" ~ shelflife.postgres__listing(with_columns=true) ~ ")") }}
 {% endmacro %}
 
@@ -32,7 +32,13 @@
 {% endmacro %}
 
 
-{% macro postgres__column_types(select) %}
+{% macro postgres__shelflife_has_schema(home) %}
+    {% set name = shelflife.literal(home.include(database=false).without_identifier().render()) %}
+    {{ return(shelflife.query("select to_regnamespace(" ~ name ~ ") is not null")[0][0]) }}
+{% endmacro %}
+
+
+{% macro postgres__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(shelflife.with_time_limits(select)) %}
     {% set names, types = columns | map(attribute="name") | list, [] %}
     {% for name in names %}

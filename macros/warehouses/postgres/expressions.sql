@@ -1,41 +1,41 @@
 {# current_timestamp stands still for a reader whose transaction stays open, and nothing would age. #}
-{% macro postgres__utc_now() %}
+{% macro postgres__shelflife_utc_now() %}
     {{ return(shelflife.zoned_to_utc("statement_timestamp()")) }}
 {% endmacro %}
 
 
-{% macro postgres__plain_text(value) %}
+{% macro postgres__shelflife_plain_text(value) %}
     {{ return("(cast(" ~ value ~ " as text) collate \"default\")") }}
 {% endmacro %}
 
 
-{% macro postgres__matches(text, pattern) %}
+{% macro postgres__shelflife_matches(text, pattern) %}
     {{ return("(" ~ text ~ " ~ '^(?:" ~ pattern ~ ")$')") }}
 {% endmacro %}
 
 
-{% macro postgres__contains(text, part) %}
+{% macro postgres__shelflife_contains(text, part) %}
     {{ return("(strpos(" ~ text ~ ", " ~ part ~ ") > 0)") }}
 {% endmacro %}
 
 
 {# Arrays can be hashed, where `is not distinct from` compares every pair of rows. #}
-{% macro postgres__is_same(one, other) %}
+{% macro postgres__shelflife_is_same(one, other) %}
     {{ return("array[" ~ one ~ "] = array[" ~ other ~ "]") }}
 {% endmacro %}
 
 
-{% macro postgres__has_type(value, type) %}
+{% macro postgres__shelflife_has_type(value, type) %}
     {{ return("pg_typeof(" ~ value ~ ")::text = " ~ shelflife.literal(type)) }}
 {% endmacro %}
 
 
-{% macro postgres__max_by(value, key) %}
+{% macro postgres__shelflife_max_by(value, key) %}
     {{ return(shelflife.postgres__first_by(value, key, "desc")) }}
 {% endmacro %}
 
 
-{% macro postgres__min_by(value, key) %}
+{% macro postgres__shelflife_min_by(value, key) %}
     {{ return(shelflife.postgres__first_by(value, key, "asc")) }}
 {% endmacro %}
 
@@ -48,13 +48,13 @@
 {% endmacro %}
 
 
-{% macro postgres__sorted_list(text) %}
+{% macro postgres__shelflife_sorted_list(text) %}
     {% set bytewise = "(" ~ text ~ ') collate "C"' %}
     {{ return("(string_agg(distinct {0}, ',' order by {0}) collate \"default\")".format(bytewise)) }}
 {% endmacro %}
 
 
-{% macro postgres__rows_from_json(json_literal, columns) %}
+{% macro postgres__shelflife_rows_from_json(json_literal, columns) %}
     {% set fields = [] %}
     {% for name, type in columns.items() %}
         {% do fields.append(name ~ " " ~ shelflife.type(type)) %}
@@ -64,7 +64,7 @@
 
 
 {# A cast that fails raises, so a pattern admits only what exists. #}
-{% macro postgres__try_parse(text, kind) %}
+{% macro postgres__shelflife_try_parse(text, kind) %}
     {% set leap_year = "([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)" %}
     {% set date = (
         "((?!0000)[0-9]{4}/((0[1-9]|1[0-2])/(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])/(29|30)|(0[13578]|1[02])/31)"

@@ -3,7 +3,7 @@
     the users' views over it. So after an upgrade a view keeps its old columns, as nulls where they
     are gone, and the new ones follow.
 #}
-{% macro postgres__replace_view(relation, select) %}
+{% macro postgres__shelflife_replace_view(relation, select) %}
     {% set trial = shelflife.state_relation("next_view") %}
     {% set columns_of = "(select * from pg_attribute where attrelid = %s::regclass)" %}
     {% set body %}

@@ -1,4 +1,4 @@
-{% macro postgres__login() %}
+{% macro postgres__shelflife_login() %}
     {{ return({
         "user_name": "session_user",
         "application": "current_setting('application_name')",
@@ -12,7 +12,7 @@
     runner's have another application name. Of another role's session, only those two can be read.
     A pooler keeps a session that dbt has left, so one that has long been idle does not count.
 #}
-{% macro postgres__signs_of_life() %}
+{% macro postgres__shelflife_signs_of_life() %}
     {% set lately = shelflife.add_seconds(shelflife.utc_now(), -shelflife.run_lease()["seconds"]) %}
     {% set session = "cast(activity.pid as text)" %}
     {% set changed_at = shelflife.zoned_to_utc("activity.state_change") %}
@@ -38,9 +38,11 @@
 {% endmacro %}
 
 
-{% macro postgres__committed(statement) %} {{ return(statement ~ "; commit") }} {% endmacro %}
+{% macro postgres__shelflife_committed(statement) %}
+    {{ return(statement ~ "; commit") }}
+{% endmacro %}
 
 
-{% macro postgres__sleep_statement(seconds) %}
+{% macro postgres__shelflife_sleep_statement(seconds) %}
     {{ return("select pg_sleep(" ~ seconds ~ ")") }}
 {% endmacro %}

@@ -1,9 +1,11 @@
 {#
     A view over a table blocks dlt from replacing it, and dbt drops the view when it rebuilds the table.
     So the probes run inside a function, which binds each when it is read and catches its errors.
-    Like a view, it reads with its owner's rights. It takes no argument, so it can run nothing else.
+
+    Like a view, it reads with its owner's rights. But whoever reads a view must be allowed to call
+    its functions, so this one answers only to a key, which the view takes from a table of ours.
 #}
-{% macro postgres__viewable(probes, checks) %}
+{% macro postgres__shelflife_viewable(probes, checks) %}
     {% set listed, columns, types = [], {"check_id": "varchar"}, shelflife.columns("readings") %}
     {% for probe in probes %}
         {% do listed.append({"checks": probe.checks, "sql": probe.sql}) %}
@@ -11,9 +13,15 @@
             {% do columns.setdefault(name, types.get(name, "varchar")) %}
         {% endfor %}
     {% endfor %}
+    {% set keys = shelflife.state_relation("view_key") %}
+    {% do shelflife.alter("create table if not exists " ~ keys ~ " as select gen_random_uuid() as view_key") %}
+    {% set lock = shelflife.query("select md5(cast(view_key as text)) from " ~ keys)[0][0] %}
     {% set body %}
         declare probe json; readings json;
         begin
+            if md5(cast($1 as text)) is distinct from '{{ lock }}' then
+                raise insufficient_privilege using message = 'only the freshness views may call this function';
+            end if;
             for probe in select json_array_elements({{ shelflife.literal(tojson(listed)) }}) loop
                 begin
                     execute 'select json_agg(probe) from (' || (probe ->> 'sql') || ') as probe' into readings;
@@ -33,36 +41,68 @@
             end loop;
         end
     {% endset %}
-    {% set function = shelflife.state_relation("read_" ~ local_md5(body)[:16]) ~ "()" %}
-    {# It finds names as dbt does. With pg_temp last, a reader cannot put its own in their place. #}
-    {% set path = "concat_ws(', ', nullif(current_setting('search_path'), ''), 'pg_temp')" %}
+    {% set function = shelflife.state_relation("read_" ~ local_md5(body)[:16]) %}
+    {# Names are found as the profile says, but never where a reader could put its own: in public, or in pg_temp. #}
+    {% set path = (target.get("search_path") or '"$user"') ~ ", pg_temp" %}
     {% do shelflife.alter(
-        "select set_config('search_path', " ~ path ~ ", true);"
-        " create or replace function " ~ function ~ " returns setof json language plpgsql security definer"
+        "select set_config('search_path', " ~ shelflife.literal(path) ~ ", true);"
+        " create or replace function " ~ function ~ "(uuid) returns setof json language plpgsql security definer"
         " set search_path from current set lock_timeout = '2s' set jit = off"
-        " set standard_conforming_strings = on as " ~ shelflife.literal(shelflife.tidy(body)) ~ "; grant execute on function " ~ function ~ " to public"
+        " set standard_conforming_strings = on as " ~ shelflife.literal(shelflife.tidy(body))
+        ~ "; grant execute on function " ~ function ~ "(uuid) to public"
     ) %}
+    {% set call = function ~ "((select view_key from " ~ keys ~ "))" %}
     {{ return([{
         "checks": checks | map(attribute="check_id") | list,
         "columns": columns | list,
-        "sql": shelflife.rows_from_json("(select json_agg(reading) from " ~ function ~ " as reading)", columns),
+        "sql": shelflife.rows_from_json("(select json_agg(reading) from " ~ call ~ " as reading)", columns),
     }]) }}
 {% endmacro %}
 
 
-{% macro postgres__sweep_viewable() %}
-    {% set place = shelflife.locate(shelflife.state_relation("read_")) %}
-    {% set unused %}
-        select pg_proc.oid::regprocedure::text
+{% macro postgres__shelflife_sweep_viewable() %}
+    {% for function in shelflife.postgres_functions("read_[0-9a-f]{16}", only_unused=true) %}
+        {% do shelflife.alter("drop function if exists " ~ function) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# The signatures of our functions whose names, after the project's prefix, match this pattern. #}
+{% macro postgres_functions(pattern, only_unused=false) %}
+    {% set place = shelflife.locate(shelflife.state_relation("")) %}
+    {% set select %}
+        select format('%I.%I(%s)', nspname, proname, oidvectortypes(proargtypes))
         from pg_proc
         join pg_namespace on pronamespace = pg_namespace.oid
         where nspname = {{ shelflife.literal(place.schema_name) }}
-            and starts_with(proname, {{ shelflife.literal(place.name) }})
-            and pg_proc.oid not in (select refobjid from pg_depend where refclassid = 'pg_proc'::regclass)
+            and proname ~ {{ shelflife.literal("^" ~ place.name ~ "(" ~ pattern ~ ")$") }}
+            {% if only_unused %}
+                and pg_proc.oid not in (select refobjid from pg_depend where refclassid = 'pg_proc'::regclass)
+            {% endif %}
+        order by 1
     {% endset %}
-    {% for row in shelflife.query(unused) %}
-        {% do shelflife.alter("drop function if exists " ~ row[0]) %}
-    {% endfor %}
+    {{ return(shelflife.query(select) | map("first") | list) }}
+{% endmacro %}
+
+
+{# A view reads with its owner's rights, and a project's post-hook may give ours to another role. #}
+{% macro postgres__shelflife_serve_view_owners(views) %}
+    {% set body %}
+        declare lacking record;
+        begin
+            for lacking in
+                select distinct refobjid::regclass as relation, views.relowner::regrole as owner
+                from json_array_elements_text({{ shelflife.literal(tojson(views)) }}) as name
+                join pg_class as views on views.oid = to_regclass(name)
+                join pg_rewrite on ev_class = views.oid
+                join pg_depend on objid = pg_rewrite.oid and refclassid = 'pg_class'::regclass
+                where not has_table_privilege(views.relowner, refobjid, 'select')
+            loop
+                execute format('grant select on %s to %s', lacking.relation, lacking.owner);
+            end loop;
+        end
+    {% endset %}
+    {% do shelflife.alter("do " ~ shelflife.literal(shelflife.tidy(body))) %}
 {% endmacro %}
 
 
@@ -71,7 +111,7 @@
     milliseconds. A view has no settings. But the planner calls an immutable function before it
     decides, so one switches that off until the reader's transaction ends.
 #}
-{% macro postgres__base_view(select) %}
+{% macro postgres__shelflife_base_view(select) %}
     {% set function = shelflife.state_relation("without_jit") ~ "()" %}
     {% do shelflife.alter(
         "create or replace function " ~ function ~ " returns boolean language plpgsql immutable"

@@ -1,9 +1,10 @@
 {# Stored text names its lack of collation, where a new column would take the schema's. #}
-{% macro snowflake__abilities() %}
+{% macro snowflake__shelflife_abilities() %}
     {{ return({
         "stored_text": "varchar collate ''",
         "unquoted_case": "upper",
         "escapes_with_backslash": true,
+        "limits_listings": true,
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",
         "refreshes_materialized_views": true,

@@ -1,4 +1,4 @@
-{% macro snowflake__column_types(select) %}
+{% macro snowflake__shelflife_column_types(select) %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
     {% for column in adapter.get_column_schema_from_query(select) %}
         {% do types.update({column.name: names.get(column.dtype, column.dtype)}) %}
@@ -8,7 +8,7 @@
 
 
 {# It does unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
-{% macro snowflake__quotes_keep_case() %}
+{% macro snowflake__shelflife_quotes_keep_case() %}
     {% if not execute or flags.INTROSPECT is false %} {{ return(true) }} {% endif %}
     {% set known = shelflife.memory("quotes") %}
     {% if not known %}
@@ -19,12 +19,12 @@
 
 
 {# Snowflake answers `select 1`, or what it has cached, without a warehouse. #}
-{% macro snowflake__needs_warehouse() %}
+{% macro snowflake__shelflife_needs_warehouse() %}
     {{ return("select random() as drawn from table(generator(rowcount => 1))") }}
 {% endmacro %}
 
 
-{% macro snowflake__query_error(select) %}
+{% macro snowflake__shelflife_query_error(select) %}
     {{ return(shelflife.snowflake__error_of("select 1 from (" ~ select ~ ") limit 0")) }}
 {% endmacro %}
 
@@ -39,7 +39,7 @@
 {% endmacro %}
 
 
-{% macro snowflake__failing_statement(literal) %}
+{% macro snowflake__shelflife_failing_statement(literal) %}
     {% set block = "declare stale exception (-20001, " ~ literal ~ "); begin raise stale; end" %}
     {{ return("execute immediate " ~ shelflife.literal(block)) }}
 {% endmacro %}

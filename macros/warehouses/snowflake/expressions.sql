@@ -1,9 +1,9 @@
-{% macro snowflake__plain_text(value) %}
+{% macro snowflake__shelflife_plain_text(value) %}
     {{ return("collate((" ~ value ~ ")::varchar, '')") }}
 {% endmacro %}
 
 
-{% macro snowflake__try_parse(text, kind) %}
+{% macro snowflake__shelflife_try_parse(text, kind) %}
     {{ return(
         shelflife.zoned_to_utc("try_to_timestamp_tz(" ~ text ~ ", 'AUTO')") if kind == "zoned"
         else "try_to_date(" ~ text ~ ", 'YYYYMMDD')" if kind == "compact_date"
@@ -12,49 +12,49 @@
 {% endmacro %}
 
 
-{% macro snowflake__matches(text, pattern) %}
+{% macro snowflake__shelflife_matches(text, pattern) %}
     {{ return("regexp_like(" ~ text ~ ", '" ~ pattern ~ "')") }}
 {% endmacro %}
 
 
-{% macro snowflake__json_text(object, key) %}
+{% macro snowflake__shelflife_json_text(object, key) %}
     {{ return(object ~ ":" ~ key ~ "::varchar") }}
 {% endmacro %}
 
 
-{% macro snowflake__greatest(values) %}
+{% macro snowflake__shelflife_greatest(values) %}
     {{ return("greatest_ignore_nulls(" ~ values | join(", ") ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__least(values) %}
+{% macro snowflake__shelflife_least(values) %}
     {{ return("least_ignore_nulls(" ~ values | join(", ") ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__has_type(value, type) %}
+{% macro snowflake__shelflife_has_type(value, type) %}
     {{ return(
         "regexp_substr(system$typeof(" ~ value ~ "), '[A-Z_]+') in (" ~ shelflife.literal(type) ~ ", 'NULL')"
     ) }}
 {% endmacro %}
 
 
-{% macro snowflake__sorted_list(text) %}
+{% macro snowflake__shelflife_sorted_list(text) %}
     {{ return("nullif(listagg(distinct " ~ text ~ ", ',') within group (order by " ~ text ~ "), '')") }}
 {% endmacro %}
 
 
-{% macro snowflake__each_number(first, stop, alias) %}
+{% macro snowflake__shelflife_each_number(first, stop, alias) %}
     {{ return("lateral flatten(input => array_generate_range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias) }}
 {% endmacro %}
 
 
-{% macro snowflake__each_item(text, alias) %}
+{% macro snowflake__shelflife_each_item(text, alias) %}
     {{ return("lateral flatten(input => split(" ~ text ~ ", ',')) as " ~ alias) }}
 {% endmacro %}
 
 
-{% macro snowflake__rows_from_json(json_literal, columns) %}
+{% macro snowflake__shelflife_rows_from_json(json_literal, columns) %}
     {% set fields = [] %}
     {% for name, type in columns.items() %}
         {% do fields.append("value:" ~ name ~ "::" ~ type ~ " as " ~ name) %}

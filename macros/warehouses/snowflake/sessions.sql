@@ -1,4 +1,4 @@
-{% macro snowflake__login() %}
+{% macro snowflake__shelflife_login() %}
     {{ return({"user_name": "current_user()", "session_id": "current_session()"}) }}
 {% endmacro %}
 
@@ -12,7 +12,7 @@
     silence means something only for this user's runs, and for those whose start hook is listed.
     The marks are written in two halves, so that this select does not hold them itself.
 #}
-{% macro snowflake__signs_of_life() %}
+{% macro snowflake__shelflife_signs_of_life() %}
     {% set database = shelflife.locate(shelflife.state_relation("dbt_runs"))["database"] %}
     with
         runs as ({{ shelflife.open_runs() }}),
@@ -68,6 +68,6 @@
 {% endmacro %}
 
 
-{% macro snowflake__sleep_statement(seconds) %}
+{% macro snowflake__shelflife_sleep_statement(seconds) %}
     {{ return("select system$wait(" ~ (seconds * 1000) | int ~ ", 'MILLISECONDS')") }}
 {% endmacro %}

@@ -1,43 +1,47 @@
 {# Every conversion names its zones, where a cast or a comparison would use the session's. #}
-{% macro snowflake__utc_now() %} {{ return("sysdate()") }} {% endmacro %}
+{% macro snowflake__shelflife_utc_now() %} {{ return("sysdate()") }} {% endmacro %}
 
 
-{% macro snowflake__zoned_to_utc(time) %}
+{% macro snowflake__shelflife_zoned_to_utc(time) %}
     {{ return("convert_timezone('UTC', " ~ time ~ ")::timestamp_ntz") }}
 {% endmacro %}
 
 
-{% macro snowflake__utc_to_local(time, zone) %}
+{% macro snowflake__shelflife_utc_to_local(time, zone) %}
     {{ return("convert_timezone('UTC', " ~ zone ~ ", " ~ time ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__local_to_utc(time, zone) %}
+{% macro snowflake__shelflife_local_to_utc(time, zone) %}
     {{ return("convert_timezone(" ~ zone ~ ", 'UTC', " ~ time ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__add_seconds(time, seconds) %}
+{% macro snowflake__shelflife_add_seconds(time, seconds) %}
     {{ return("dateadd(second, " ~ seconds ~ ", " ~ time ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__micros_between(earlier, later) %}
+{% macro snowflake__shelflife_micros_between(earlier, later) %}
     {{ return("datediff('microsecond', " ~ earlier ~ ", " ~ later ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__days_between(earlier, later) %}
+{% macro snowflake__shelflife_days_between(earlier, later) %}
     {{ return("datediff('day', " ~ earlier ~ ", " ~ later ~ ")") }}
 {% endmacro %}
 
 
-{% macro snowflake__from_epoch_micros(micros) %}
+{% macro snowflake__shelflife_from_epoch_micros(micros) %}
     {{ return("to_timestamp_ntz((" ~ micros ~ ")::bigint, 6)") }}
 {% endmacro %}
 
 
-{% macro snowflake__iso_weekday(date) %} {{ return("dayofweekiso(" ~ date ~ ")") }} {% endmacro %}
+{% macro snowflake__shelflife_iso_weekday(date) %}
+    {{ return("dayofweekiso(" ~ date ~ ")") }}
+{% endmacro %}
 
 
-{% macro snowflake__as_utc(time) %} {{ return(shelflife.zoned_to_utc(time)) }} {% endmacro %}
+{% macro snowflake__shelflife_as_utc(time) %}
+    {{ return(shelflife.zoned_to_utc(time)) }}
+{% endmacro %}

@@ -1,4 +1,4 @@
-{% macro snowflake__viewable(probes, checks) %}
+{% macro snowflake__shelflife_viewable(probes, checks) %}
     {% set sound, faults, survey = [], [], {"problems": {} } %}
     {% call(some) shelflife.in_halves(probes, 250, faults) %}
         {% set error = shelflife.snowflake__view_error(shelflife.trial_of(some)) %}
@@ -11,11 +11,11 @@
 
 {#
     Why a select cannot lie under the public views, or none. A select may use secondary roles, and
-    `create view` only the primary one. Views also nest no more than 20 deep, and ours take three
+    `create view` only the primary one. Views also nest no more than 20 deep, and ours take four
     levels. Only creating them tells, so these are temporary, and go with the session.
 #}
 {% macro snowflake__view_error(select) %}
-    {% for level in range(3) %}
+    {% for level in range(4) %}
         {% set error = shelflife.snowflake__error_of(
             "create or replace temporary view " ~ shelflife.state_relation("trial_" ~ level) ~ " as\n"
             ~ ("select * from " ~ shelflife.state_relation("trial_" ~ (level - 1)) if level else select)

@@ -46,7 +46,7 @@ class Catalog(Struct, frozen=True):
 
 
 def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
-    """One statement for each database, and one more where there are dynamic tables."""
+    """A database that is too large to list at once is listed schema by schema."""
     catalog = Catalog()
 
     @cache
@@ -62,7 +62,13 @@ def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
             return []
 
     for database in inventory.databases:
-        columns = listing(f"the tables of {database.name}", database.columns)
+        what = f"the tables of {database.name}"
+        columns = listing(what, database.columns)
+        if what in catalog.unlisted and (schemas := listing(what, database.schemas)):
+            del catalog.unlisted[what]
+            for name in (row["schema_name"] for row in schemas):
+                select = f"{database.columns} and table_schema = {inventory.literal(name)}"
+                columns += listing(f"{what}.{name}", select)
         catalog.tables.update(_tables(columns, kind))
         for row in listing(f"the dynamic tables of {database.name}", database.dynamic_tables):
             listed = Table(row["database_name"], row["schema_name"], row["name"])

@@ -42,6 +42,7 @@ class Asset(Struct, frozen=True):
 class Database(Struct, frozen=True):
     name: str
     columns: str  # a select of every column in it
+    schemas: str | None  # a select of their names, where the warehouse refuses a long listing
     dynamic_tables: str | None  # a select, where the warehouse has any
 
 
@@ -76,6 +77,7 @@ class Inventory(Struct, frozen=True):
     databases: list[Database]  # the target's comes first
     timezone: str
     quote: str
+    escapes_with_backslash: bool
     unquoted_case: Literal["upper", "lower", "any"]  # of the names that need no quotes
     kinds: dict[str, str]  # a pattern of the type names of each kind of column
     queries: Queries
@@ -85,6 +87,10 @@ class Inventory(Struct, frozen=True):
     def quoted(self, *names: str) -> str:
         quote = self.quote
         return ".".join(quote + name.replace(quote, quote * 2) + quote for name in names)
+
+    def literal(self, text: str) -> str:
+        escaped = text.replace("\\", "\\\\") if self.escapes_with_backslash else text
+        return "'" + escaped.replace("'", "''") + "'"
 
     def selects(self, asset_id: str) -> bool:
         return self.selected is None or asset_id in self.selected

@@ -51,9 +51,11 @@ class RunnerFiles(Struct, frozen=True):
     def remove(self, name: str) -> None:
         """The oldest files go with it, to leave room for one more."""
         self.session.query(
-            f"delete from {self.table} where name not in ("
-            f"select name from {self.table} where name != '{name}'"
-            f" group by name order by max(written_at) desc limit {_FILES_KEPT - 1})"
+            f"delete from {self.table} where name = '{name}' or name in ("
+            "select name from ("
+            "select name, row_number() over (order by max(written_at) desc) as place"
+            f" from {self.table} where name != '{name}' group by name"
+            f") as files where place >= {_FILES_KEPT})"
         )
 
 

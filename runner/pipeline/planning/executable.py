@@ -31,7 +31,9 @@ _OPTIONS = (
     "--no-send-anonymous-usage-stats",
 )
 # As variables, because v2 warns of some of these as options.
-_SETTINGS = {"PRINT": "true", "QUIET": "false", "DEBUG": "false", "WRITE_JSON": "false"}
+_SETTINGS = {"PRINT": "true"} | dict.fromkeys(
+    ("QUIET", "DEBUG", "WRITE_JSON", "USE_COLORS"), "false"
+)
 _PYTHON_SCRIPT = re.compile(rb"#!(/\S*/python[\d.]*)\r?\n")
 _MASKED_NUMBER = re.compile(r'(?<=": )[\d.]*\*[\d.*]*(?=[,}])')
 _LIST_DBT = """import sys; del sys.path[0]; from glob import glob

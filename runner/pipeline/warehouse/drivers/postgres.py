@@ -13,6 +13,7 @@ from typing import Any
 
 from ....shared.background import in_background
 from ....shared.errors import ShelflifeError
+from ...planning.variables import environment
 from .interface import Cursor, Driver, Login, Row, TableLockedError, fetch_rows
 
 try:
@@ -32,6 +33,12 @@ _CLOSING_SECONDS = 2  # a server that does not answer must not hold up a stop
 _PASSED_ON = (
     *("host", "port", "user", "connect_timeout", "keepalives_idle"),
     *("sslmode", "sslcert", "sslkey", "sslrootcert"),
+)
+# libpq reads these from variables such as PGSSLMODE, but knows nothing of a .env file.
+_FROM_VARIABLES = (
+    *("options", "hostaddr", "password", "passfile", "service", "target_session_attrs"),
+    *("sslmode", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir", "sslsni"),
+    *("channel_binding", "gssencmode", "krbsrvname", "requirepeer"),
 )
 
 
@@ -88,7 +95,7 @@ class Postgres(Driver):
             "enable_nestloop": "off",
             **({"role": profile["role"]} if profile.get("role") else {}),
         }
-        connection = _log_in(profile)
+        connection = _log_in(profile, environment(login.dotenv))
         self._opened.append(connection)
         connection.autocommit = True
         connection.cursor().execute("; ".join(f"set {k} to {v}" for k, v in settings.items()))
@@ -99,14 +106,16 @@ def open_driver(login: Login) -> Postgres:
     return Postgres(login.profile().settings, login)
 
 
-def _log_in(profile: Mapping[str, Any]) -> Any:  # noqa: ANN401
+def _log_in(profile: Mapping[str, Any], variables: Mapping[str, str]) -> Any:  # noqa: ANN401
+    given = {name: variables.get("PG" + name.replace("_", "").upper()) for name in _FROM_VARIABLES}
     arguments = {
+        **given,
         "connect_timeout": 10,
         # Never dbt's own name, under which a session is a sign that a dbt run is alive.
         "application_name": f"shelflife {profile.get('application_name') or ''}".strip(),
         "client_encoding": "utf8",
         "dbname": profile.get("dbname") or profile.get("database"),
-        "password": profile.get("password") or profile.get("pass"),
+        "password": profile.get("password") or profile.get("pass") or given["password"],
         **{name: profile[name] for name in _PASSED_ON if profile.get(name)},
     }
     if path := profile.get("search_path"):

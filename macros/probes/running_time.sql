@@ -1,0 +1,47 @@
+{#
+    A view or a plan would keep for ever the time that Jinja writes into a loaded_at_query. So the
+    query is rendered for two moments, and each literal that moves with them becomes SQL's own present.
+    Half a year apart, a rounded time or a local one does not keep its distance, and is refused.
+#}
+{% macro render_with_running_time(query, source_id) %}
+    {% set now, apart = run_started_at.replace(microsecond=0), 183 * 86400 + 7 * 3600 + 671 %}
+    {% set first = shelflife.render_once(query, source_id, now)[0] %}
+    {% set second = shelflife.render_once(query, source_id, now + modules.datetime.timedelta(seconds=apart))[0] %}
+    {% if not (first and second) %}
+        {{ return(shelflife.render_once(query, source_id)) }}
+    {% endif %}
+
+    {# Split by this, the SQL is in the even places and its times in the odd ones. #}
+    {% set time = "(?i)((?:\\btimestamp(?:tz)? *)?'[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9.]+(?:Z|[+-][0-9:]+)?')" %}
+    {% set parts, later, sql = modules.re.split(time, first), modules.re.split(time, second), [] %}
+    {% for part, other in zip(parts, later) %}
+        {% set written, written_later = (part.split("'")[1], other.split("'")[1]) if loop.index is even else (none, none) %}
+        {% if part == other %} {% do sql.append(part) %}
+        {% elif written and shelflife.micros_of(written_later) - shelflife.micros_of(written) == apart * 1000000 %}
+            {% set present = "current_timestamp" if modules.re.search("[Zz+-]", written[19:]) else shelflife.utc_now() %}
+            {% do sql.append(shelflife.add_seconds(present, (shelflife.micros_of(written) - shelflife.micros_of(now)) // 1000000)) %}
+        {% else %}
+            {{ return((none, "Jinja's time would freeze, so use current_timestamp in loaded_at_query")) }}
+        {% endif %}
+    {% endfor %}
+    {{ return((sql | join, none)) }}
+{% endmacro %}
+
+
+{# What stands in dbt v1's context for the ways to ask the time. #}
+{% macro jinja_clocks(time) %}
+    {% set clocks = {
+        "datetime": dict.fromkeys(["now", "utcnow", "today"], shelflife.lent_now),
+        "date": {"today": shelflife.lent_today},
+    } %}
+    {{ return({"run_started_at": time, "modules": dict(modules, datetime=dict(modules.datetime, **clocks))}) }}
+{% endmacro %}
+
+
+{% macro lent_now(tz=none) %}
+    {% set time = shelflife.memory("var scopes")[thread_id | string]["time"] %}
+    {{ return(time.astimezone(tz) if tz else time.replace(tzinfo=none)) }}
+{% endmacro %}
+
+
+{% macro lent_today() %} {{ return(shelflife.lent_now().date()) }} {% endmacro %}

@@ -1,0 +1,57 @@
+{#
+    Print what the package has made for this project and target, and the statements that drop it.
+    Only known names are taken, since another project's may start with this one's prefix.
+#}
+{% macro uninstall() %}
+    {% set ours = shelflife.internal_views() + shelflife.existing_parts() + shelflife.state_tables() | list %}
+    {% set relations = [] if "remark" in shelflife.environment() else shelflife.public_views() %}
+    {% for name in ours + shelflife.abilities()["own_tables"] %}
+        {% do relations.append(shelflife.state_relation(name)) %}
+    {% endfor %}
+
+    {% set made = {"view": [], "table": []} %}
+    {% for relation, kind in shelflife.kinds_of(relations).items() %}
+        {% do made[kind].append(relation) %}
+    {% endfor %}
+    {# A test's name could be that of a table of the user's, so this goes by its columns too. #}
+    {% for relation, kind in shelflife.kinds_of(shelflife.stored_failures()).items() %}
+        {% do made[kind].append(relation) if not shelflife.query_error("select outcome from " ~ relation) %}
+    {% endfor %}
+
+    {% set removal = shelflife.removal(made) %}
+    {% do shelflife.print_for_runner(dict(removal, made=made)) %}
+{% endmacro %}
+
+
+{# Where each of the package's tests would store its failures. #}
+{% macro stored_failures() %}
+    {% set outline, relations, assets = shelflife.outline(), [], [] %}
+    {% for node in outline.nodes.values() if node["relation_name"] %}
+        {% do assets.append(shelflife.locate(node["relation_name"])["key"]) %}
+    {% endfor %}
+    {% set folder_test = graph.nodes.get(shelflife.folder_test_id()) %}
+    {% for test in outline.tests.values() | sum(start=[folder_test] if folder_test else []) if test.get("alias") %}
+        {% set relation = api.Relation.create(test["database"], test["schema"], test["alias"]).render() %}
+        {% do relations.append(relation) if shelflife.locate(relation)["key"] not in assets %}
+    {% endfor %}
+    {{ return(relations) }}
+{% endmacro %}
+
+
+{# For those of these relations that exist, "view" or "table". #}
+{% macro kinds_of(relations) %}
+    {% set places, listed, kinds = [], {}, {} %}
+    {% for relation in relations %} {% do places.append(shelflife.locate(relation)) %} {% endfor %}
+    {% for database, together in places | groupby("database", case_sensitive=true) %}
+        {% for key, type in shelflife.query(
+            "select " ~ shelflife.catalog_key() ~ ", table_type from " ~ shelflife.tables_in(database)
+            ~ " as listed where " ~ shelflife.catalog_filter(together)
+        ) %}
+            {% do listed.update({key: "view" if type == "VIEW" else "table"}) %}
+        {% endfor %}
+    {% endfor %}
+    {% for relation, place in zip(relations, places) if place["key"] in listed %}
+        {% do kinds.update({relation: listed[place["key"]]}) %}
+    {% endfor %}
+    {{ return(kinds) }}
+{% endmacro %}

@@ -1,0 +1,51 @@
+"""Carry out what the macro `shelflife.uninstall` prints."""
+
+from pathlib import Path
+
+import click
+from msgspec import Struct
+
+from ...pipeline.planning.artifacts import PARSE
+from ...pipeline.planning.cache import Cacheable
+from ...pipeline.planning.compiler import run_macro
+from ...pipeline.planning.reply import read_reply
+from ...pipeline.sensor import Sensor
+from ...pipeline.warehouse.connection import connect
+from ...shared.console import printable, say
+from ...shared.errors import ShelflifeError
+
+
+class _Removal(Struct, frozen=True):
+    made: dict[str, list[str]]  # names by kind
+    statements: list[str]
+    in_the_way: list[str]  # views of the user's that read ours
+
+
+class _Reply(Cacheable, frozen=True):
+    printed: _Removal
+
+
+def remove(sensor: Sensor, *, for_real: bool) -> None:
+    reply = read_reply(run_macro(sensor.project, "uninstall", sensor.lock_timeout), _Reply)
+    removal, target = reply.printed, reply.target
+    lines = [f"{kind} {name}" for kind, names in sorted(removal.made.items()) for name in names]
+    for line in lines:
+        click.echo(printable(line))
+    if removal.in_the_way:
+        raise ShelflifeError(
+            f"These views of yours read them: {', '.join(removal.in_the_way)}."
+            " Drop those first. Nothing was dropped."
+        )
+    if not lines:
+        say(f"Shelflife has made nothing on the target {target.name}.")
+    elif not for_real:
+        say(f"Add --yes to drop these {len(lines)} from the target {target.name}, history and all.")
+    else:
+        dotenv = reply.inputs.dotenv
+        with connect(sensor.project, target, dotenv, sensor.timeout, read_only=False) as connection:
+            session = connection.session()
+            for statement in removal.statements:
+                session.query(statement)
+        say(f"Dropped these {len(lines)}. Remove the package before dbt next runs.")
+    if for_real:  # dbt would go on calling the package's hooks from its saved parse
+        Path(sensor.project.target_path, PARSE).unlink(missing_ok=True)
