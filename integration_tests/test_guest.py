@@ -107,7 +107,7 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
         dict.fromkeys(["their_plain", "table_of_plain", "view_of_plain"], unknown)
         | dict.fromkeys(["their_dated", "table_of_dated", "view_of_dated"], passes(2 * HOUR))
     )
-    assert project.shelflife("rebuild", "--dry-run", "--behind").stdout == ""
+    assert project.shelflife("rebuild", "--dry-run", "--behind").stdout == "a_table_plain\n"
     covered = {row["asset_name"] for row in project.sql("select * from freshness_coverage")}
     assert covered & tests.keys() == {"plain", "dated"}
 
@@ -181,7 +181,7 @@ def test_every_command_takes_any_count_of_error_after(new_project, real_warehous
 
 
 def test_dbts_errors_reach_the_log_without_colour(new_project):
-    project = new_project()
+    project = shop(new_project())
     project.write("models/broken.sql", "select * from {{ ref('nothing') }}")
     run = project.shelflife("check", "--log-format", "json", env={"DBT_USE_COLORS": "true"})
     (line,) = run.events("freshness_error")

@@ -80,9 +80,8 @@ def test_a_load_that_is_open_as_the_build_starts_only_delays_it(project):
 
 
 def test_the_runner_takes_libpqs_variables_from_the_dotenv_file(project):
-    project.sql("create function raw.kept() returns boolean return true")
-    kept = fresh("orders", "6h", column_name="ts", config={"where": "kept()"})
-    project.source("raw", orders=[kept])
-    project.write(".env", 'PGOPTIONS="-c search_path=raw"\n')
+    where = {"where": "current_setting('app.region', true) = 'eu'"}
+    project.source("raw", orders=[fresh("orders", "6h", column_name="ts", config=where)])
+    project.write(".env", 'PGOPTIONS="-c app.region=eu"\n')
     (row,) = project.shelflife("status", "--format", "json", "--select", "orders").json()
-    assert row["status"] == "pass"
+    assert row["message"] == "Last updated 1h ago."

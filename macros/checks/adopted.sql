@@ -190,11 +190,17 @@
 {% endmacro %}
 
 
-{# The seconds of one of dbt's limits. dbt has checked a source's, and lets it be of any length. #}
+{#
+    The seconds of one of dbt's limits. dbt has checked a source's, and lets it be of any length.
+    It is cut to a century, since no driver reads a deadline after the year 9999.
+#}
 {% macro dbt_duration(limit, slips, argument) %}
     {% set periods = {"minute": 60, "hour": 3600, "day": 86400} %}
     {% set is_plain = limit is mapping and limit["count"] is integer and limit["period"] in periods %}
-    {{ return(limit["count"] * periods[limit["period"]] if is_plain else shelflife.duration(limit, slips, argument)) }}
+    {{ return(
+        [limit["count"] * periods[limit["period"]], 36500 * 86400] | min if is_plain
+        else shelflife.duration(limit, slips, argument)
+    ) }}
 {% endmacro %}
 
 

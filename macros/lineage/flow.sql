@@ -118,8 +118,8 @@
         "own_rule": "",
     } %}
     {{ return(
-        [] if not table["holds"] or origin["kind"] == "none"
-        else shelflife.unmeasured_holds([origin]) if origin["kind"] == "unchecked"
-        else [shelflife.new_hold(origin, {"problem": "never_built"})]
+        shelflife.unmeasured_holds([origin]) if origin["kind"] == "unchecked"
+        else [shelflife.new_hold(origin, {"problem": "never_built"})] if origin["kind"] == "build" and table["holds"]
+        else []
     ) }}
 {% endmacro %}

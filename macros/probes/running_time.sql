@@ -18,13 +18,23 @@
         {% set written, written_later = (part.split("'")[1], other.split("'")[1]) if loop.index is even else (none, none) %}
         {% if part == other %} {% do sql.append(part) %}
         {% elif written and shelflife.micros_of(written_later) - shelflife.micros_of(written) == apart * 1000000 %}
-            {% set present = "current_timestamp" if modules.re.search("[Zz+-]", written[19:]) else shelflife.utc_now() %}
+            {% set is_zoned = modules.re.search("[Zz+-]", written[19:]) and shelflife.gives_zoned_time(first) %}
+            {% set present = "current_timestamp" if is_zoned else shelflife.utc_now() %}
             {% do sql.append(shelflife.add_seconds(present, (shelflife.micros_of(written) - shelflife.micros_of(now)) // 1000000)) %}
         {% else %}
             {{ return((none, "Jinja's time would freeze, so use current_timestamp in loaded_at_query")) }}
         {% endif %}
     {% endfor %}
     {{ return((sql | join, none)) }}
+{% endmacro %}
+
+
+{# A literal takes the type of the column beside it, which is most likely the one that the query gives. #}
+{% macro gives_zoned_time(query) %}
+    {% set select = "select * from (" ~ shelflife.without_semicolon(query) ~ "\n) as asked limit 0" %}
+    {{ return(
+        not shelflife.query_error(select) and shelflife.kind_of(shelflife.column_types(select).values() | first) == "zoned"
+    ) }}
 {% endmacro %}
 
 

@@ -50,8 +50,7 @@
     {% if check.get("loaded_at_query") %}
         {% set query, fault = shelflife.render_for_source(check.loaded_at_query, check.asset_id) %}
         {% if fault %} {{ return({"check": check, "fault": fault}) }} {% endif %}
-        {% set query = modules.re.sub(";\\s*(--[^\\n']*\\s*)*$", "", query) %}
-        {% set value, origin = "loaded_at", "(" ~ query ~ "\n) as loaded_at_query(loaded_at)" %}
+        {% set value, origin = "loaded_at", "(" ~ shelflife.without_semicolon(query) ~ "\n) as loaded_at_query(loaded_at)" %}
     {% elif check.where %} {% set filter = "(" ~ check.where ~ "\n)" %}
     {% endif %}
 
@@ -75,6 +74,11 @@
         "rows": rows,
         "must_be_listed": must_be_listed,
     }) }}
+{% endmacro %}
+
+
+{% macro without_semicolon(query) %}
+    {{ return(modules.re.sub(";\\s*(--[^\\n']*\\s*)*$", "", query)) }}
 {% endmacro %}
 
 

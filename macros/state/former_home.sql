@@ -52,6 +52,8 @@
             ~ " as select * from " ~ shelflife.state_relation(name, former)
         ) %}
     {% endfor %}
+    {# A runner with no plan trusts that table only if there is one of it. #}
+    {% do shelflife.alter("drop table if exists " ~ shelflife.state_relation("runner_files", former)) %}
     {% do environment.update(home=home, next_home=none) %} {% do shelflife.memory("formats").clear() %}
     {% do log(
         "Shelflife: the history is now in " ~ home ~ ". What is left of the package in " ~ former

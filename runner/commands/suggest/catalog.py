@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...pipeline.warehouse.connection import Connection, QueryError, Row
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import redact
-from .inventory import Inventory
+from .inventory import Database, Inventory
 
 
 class Column(Struct, frozen=True):
@@ -46,7 +46,6 @@ class Catalog(Struct, frozen=True):
 
 
 def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
-    """A database that is too large to list at once is listed schema by schema."""
     catalog = Catalog()
 
     @cache
@@ -54,23 +53,10 @@ def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
         kinds = inventory.kinds.items()
         return next((kind for kind, types in kinds if re.fullmatch(types, type_name)), None)
 
-    def listing(what: str, select: str | None) -> list[Row]:
-        try:
-            return connection.query(select) if select else []
-        except QueryError as error:
-            catalog.unlisted[what] = str(error)
-            return []
-
     for database in inventory.databases:
-        what = f"the tables of {database.name}"
-        columns = listing(what, database.columns)
-        if what in catalog.unlisted and (schemas := listing(what, database.schemas)):
-            del catalog.unlisted[what]
-            for name in (row["schema_name"] for row in schemas):
-                select = f"{database.columns} and table_schema = {inventory.literal(name)}"
-                columns += listing(f"{what}.{name}", select)
-        catalog.tables.update(_tables(columns, kind))
-        for row in listing(f"the dynamic tables of {database.name}", database.dynamic_tables):
+        catalog.tables.update(_tables(_columns(connection, catalog, inventory, database), kind))
+        what = f"the dynamic tables of {database.name}"
+        for row in _listing(connection, catalog, what, database.dynamic_tables):
             listed = Table(row["database_name"], row["schema_name"], row["name"])
             table = catalog.tables.get(row["listed_key"], listed)
             lag = row["target_lag_seconds"] if row["target_lag_type"] != "DOWNSTREAM" else None
@@ -87,6 +73,28 @@ def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
         what, why = next(iter(catalog.unlisted.items()))
         raise ShelflifeError(f"Cannot list {what}: {why}")
     return catalog
+
+
+def _listing(connection: Connection, catalog: Catalog, what: str, select: str | None) -> list[Row]:
+    try:
+        return connection.query(select) if select else []
+    except QueryError as error:
+        catalog.unlisted[what] = str(error)
+        return []
+
+
+def _columns(
+    connection: Connection, catalog: Catalog, inventory: Inventory, database: Database
+) -> list[Row]:
+    """A database that is too large to list at once is listed schema by schema."""
+    listing, what = partial(_listing, connection, catalog), f"the tables of {database.name}"
+    columns = listing(what, database.columns)
+    if what in catalog.unlisted and (schemas := listing(what, database.schemas)):
+        del catalog.unlisted[what]
+        for name in (row["schema_name"] for row in schemas):
+            select = f"{database.columns} and table_schema = {inventory.literal(name)}"
+            columns += listing(f"{what}.{name}", select)
+    return columns
 
 
 def _tables(rows: list[Row], kind: Callable[[str], str | None]) -> dict[str, Table]:
