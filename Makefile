@@ -43,8 +43,9 @@ bench: $(ENV)  ## Measure speed
 test-snowflake: $(ENV)  ## Run the Snowflake cases on a real account; see docs/snowflake.md
 	$(BIN)/$(PYTEST) -m "snowflake and not soak" --snowflake-account
 
-test-dbt-2: .venv-dbt-2/installed
+test-dbt-2: $(ENV) .venv-dbt-2/installed
 	.venv-dbt-2/bin/$(PYTEST) -m "$(CORE)" --dbt=.venv-dbt-2/bin/dbt integration_tests
+	.venv-dbt-2/bin/offline $(BIN)/$(PYTEST) -m "core and snowflake" --dbt=.venv-dbt-2/alone/dbt integration_tests
 
 test-dbt-%: .venv-dbt-%/installed
 	.venv-dbt-$*/bin/$(PYTEST) -m "$(CORE)"

@@ -30,7 +30,9 @@
         {% do assets.append(shelflife.locate(node["relation_name"])["key"]) %}
     {% endfor %}
     {% set folder_test = graph.nodes.get(shelflife.folder_test_id()) %}
-    {% for test in outline.tests.values() | sum(start=[folder_test] if folder_test else []) if test.get("alias") %}
+    {% set tests = [folder_test] if folder_test else [] %}
+    {% for some in outline.tests.values() %} {% do tests.extend(some) %} {% endfor %}
+    {% for test in tests if test.get("alias") %}
         {% set relation = api.Relation.create(test["database"], test["schema"], test["alias"]).render() %}
         {% do relations.append(relation) if shelflife.locate(relation)["key"] not in assets %}
     {% endfor %}

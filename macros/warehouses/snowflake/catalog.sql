@@ -1,9 +1,25 @@
 {% macro snowflake__shelflife_column_types(select) %}
+    {% set columns = adapter.get_column_schema_from_query(select) %}
+    {% if not shelflife.manifest() %}
+        {{ return(shelflife.snowflake__types_in_sql(select, columns | map(attribute="name") | list)) }}
+    {% endif %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
-    {% for column in adapter.get_column_schema_from_query(select) %}
+    {% for column in columns %}
         {% do types.update({column.name: names.get(column.dtype, column.dtype)}) %}
     {% endfor %}
     {{ return(types) }}
+{% endmacro %}
+
+
+{# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
+{% macro snowflake__types_in_sql(select, names) %}
+    {% set selected = [] %}
+    {% for name in names %}
+        {% do selected.append(shelflife.snowflake__type_of("asked." ~ adapter.quote(name)) ~ " as type_" ~ loop.index) %}
+    {% endfor %}
+    {{ return(dict(zip(names, shelflife.query(
+        "select " ~ selected | join(", ") ~ " from (select 1 as id) as one left join (" ~ select ~ ") as asked on false"
+    )[0]))) }}
 {% endmacro %}
 
 

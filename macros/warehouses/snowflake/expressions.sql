@@ -32,10 +32,13 @@
 {% endmacro %}
 
 
+{% macro snowflake__type_of(value) %}
+    {{ return("regexp_substr(system$typeof(" ~ value ~ "), '[A-Z_]+')") }}
+{% endmacro %}
+
+
 {% macro snowflake__shelflife_has_type(value, type) %}
-    {{ return(
-        "regexp_substr(system$typeof(" ~ value ~ "), '[A-Z_]+') in (" ~ shelflife.literal(type) ~ ", 'NULL')"
-    ) }}
+    {{ return(shelflife.snowflake__type_of(value) ~ " in (" ~ shelflife.literal(type) ~ ", 'NULL')") }}
 {% endmacro %}
 
 
