@@ -57,6 +57,8 @@ def test_without_hooks_what_needs_their_record_is_an_error(new_project):
     expected = errors("query_failed", "the var shelflife_hooks is false")
     Verdicts.of(project).assert_checks({"orders": passes(HOUR), "mart": expected})
     assert project.sql("select * from shelflife__shop__builds") == []
+    refused = project.shelflife("rebuild")
+    assert (refused.code, "Nothing is rebuilt without the hooks" in refused.stderr) == (2, True)
 
 
 def test_disabling_the_package_is_named_as_the_cause(new_project):
@@ -87,7 +89,11 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
     project.write("dbt_packages/theirs/dbt_project.yml", {"name": "theirs"})
     packages = [{"local": f"dbt_packages/{name}"} for name in ("shelflife", "theirs")]
     project.write("packages.yml", {"packages": packages})
-    tests = {"plain": [fresh("their_plain", "6h")], "dated": on_ts("their_dated"), "unread": []}
+    tests = {
+        "plain": [fresh("their_plain", "6h"), fresh("their_build", "6h", clock="build")],
+        "dated": on_ts("their_dated"),
+        "unread": [],
+    }
     entries = [{"name": name, "data_tests": some} for name, some in tests.items()]
     project.write("dbt_packages/theirs/models/m.yml", {"models": entries})
     for name in tests:
@@ -104,12 +110,18 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
 
     unknown = {"status": "warn", "reason": "unmeasured_inputs"}
     Verdicts.of(project, build=False).assert_checks(
-        dict.fromkeys(["their_plain", "table_of_plain", "view_of_plain"], unknown)
+        dict.fromkeys(["their_plain", "their_build", "table_of_plain", "view_of_plain"], unknown)
         | dict.fromkeys(["their_dated", "table_of_dated", "view_of_dated"], passes(2 * HOUR))
     )
     assert project.shelflife("rebuild", "--dry-run", "--behind").stdout == "a_table_plain\n"
     covered = {row["asset_name"] for row in project.sql("select * from freshness_coverage")}
     assert covered & tests.keys() == {"plain", "dated"}
+
+    days = Days(project)
+    project.dbt("run", "--select", "plain", "a_view_plain")
+    days.wait(days=2, loading=[])
+    project.dbt("run", "--select", "a_table_plain", "freshness_status")
+    assert_view(project, table_of_plain=fails("stale_input", 2 * DAY))
 
 
 def test_a_run_that_never_ended_is_named(new_project):
@@ -146,19 +158,21 @@ def test_a_loaded_at_query_may_take_the_time_from_jinja(new_project, real_wareho
         return {"identifier": "events", "config": {"loaded_at_query": query}}
 
     times = {"started": "'{{ started() }}'", "hour_ago": "timestamp '{{ hour_ago() }}'"}
-    times |= {"midnight": "'{{ midnight() }}'"}
+    times |= {"midnight": "'{{ midnight() }}'", "year": "'{{ run_started_at.year }}-12-31'"}
     tables = {name: until(it) | {"data_tests": [fresh(name, "30m")]} for name, it in times.items()}
     project.source("raw", **tables)
     project.dbt("run")
     project.shelflife("status")
     project.sql("insert into raw.events select now()")
 
-    expected = {"started": None, "hour_ago": "too_old", "midnight": "query_failed"}
+    expected = {"started": None, "hour_ago": "too_old"} | dict.fromkeys(
+        ["midnight", "year"], "query_failed"
+    )
     runner = project.shelflife("status", "--format", "json").json()
     for rows in (runner, project.sql("select * from freshness_status")):
         assert {row["check_id"]: row["reason"] for row in rows} == expected
     statuses = project.dbt("test", check=False).statuses
-    assert [statuses[name] for name in expected] == ["pass", "fail", "error"]
+    assert [statuses[name] for name in expected] == ["pass", "fail", "error", "error"]
 
 
 @pytest.mark.parametrize("days", [0, 9_999_999])

@@ -8,7 +8,7 @@ import pytest
 from integration_tests.harness import NOW, fresh
 from integration_tests.harness.lineage import ago, assert_view, on_ts
 from integration_tests.harness.shop import select_from
-from integration_tests.harness.verdicts import HOUR, Verdicts, passes
+from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, fails, passes
 
 pytestmark = [pytest.mark.postgres, pytest.mark.wider]
 
@@ -64,19 +64,39 @@ def test_a_post_hook_gives_each_model_to_a_shared_owner(project):
     assert (len(rows), rows["freshness_latest"]) == (11, 2)
 
 
-def test_a_load_that_is_open_as_the_build_starts_only_delays_it(project):
+@pytest.mark.parametrize("check", [{}, {"column_name": "ts"}], ids=["lineage", "column"])
+def test_a_load_that_is_open_as_the_build_starts_only_delays_it(project, check):
+    project.model("mart", select_from("raw.orders"), fresh("mart", "26h", **check))
     project.sql(f"update raw.orders set ts = '{ago(days=3)}'")
     load = f"truncate raw.orders; insert into raw.orders values ('{NOW}')"
-    waiting = "select 1 from pg_locks where not granted and relation = 'raw.orders'::regclass"
+    # Six seconds is longer than a hook waits for anything else.
+    waiting = (
+        "select 1 from pg_locks where relation = 'raw.orders'::regclass"
+        " and waitstart < now() - interval '6 seconds'"
+    )
     with project.warehouse.holding(load) as loader:
         build = project.start("dbt", "build")
         while build.poll() is None and not project.sql(waiting):
             time.sleep(0.1)
-        time.sleep(6)  # longer than a hook waits for anything else
         loader.cursor().execute("commit")
     output, _ = build.communicate()
     assert (build.returncode, "could not" in output) == (0, False), output
     assert_view(project, orders=passes(0), mart=passes(0))
+
+
+def test_citext_in_public_is_never_compared_as_text(project):
+    project.sql("create extension citext schema public")
+    project.table(
+        "raw.orders", "ts timestamp, kind public.citext", [(NOW, "TEST"), (ago(days=1), "")]
+    )
+    real = fresh("orders", "6h", column_name="ts", config={"where": "kind != 'test'"})
+    project.source("raw", orders=[real])
+    project.dbt("run")
+    assert_view(project, orders=fails("too_old", DAY))
+
+    project.sql("grant create on schema public to public")
+    project.dbt("run", "--select", "freshness_status")
+    assert_view(project, orders=errors("query_failed", "revoke create on that schema"))
 
 
 def test_the_runner_takes_libpqs_variables_from_the_dotenv_file(project):

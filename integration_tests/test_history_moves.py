@@ -86,6 +86,12 @@ def test_a_database_that_is_swapped(new_project):
     project.dbt(*SWAP, "{built_in: next, published_in: warehouse}")
     assert in_runner(project)["mart"] == (None, HOUR)
 
+    Days(project).wait(days=2, loading=[])
+    project.insert("lake.raw.orders", [project.env["NOW"]])
+    project.dbt("run", "--select", "mart")
+    again = project.dbt(*SWAP, "{built_in: next, published_in: warehouse}")
+    assert ("0 build(s)" in again.output, in_runner(project)["mart"]) == (True, (None, 0))
+
 
 @pytest.mark.core
 def test_a_history_follows_the_package_to_a_schema_of_its_own(new_project, warehouse):
@@ -100,6 +106,13 @@ def test_a_history_follows_the_package_to_a_schema_of_its_own(new_project, wareh
     assert project.shelflife("check").code == 0
     assert count(project, "analytics_shelflife.freshness_observations") == 9
     assert count(project, "analytics_shelflife.freshness_status where status = 'pass'") == 3
+
+    project.configure({"models": {}})
+    if warehouse == "duckdb":
+        for _ in range(2):
+            assert "stays there" in project.shelflife("uninstall", "--yes").stderr
+    project.dbt("run", "--select", "package:shelflife")
+    assert count(project, "analytics.freshness_observations") == 9
 
 
 def test_another_environments_history_is_not_followed_and_a_lost_one_is_named(new_project):

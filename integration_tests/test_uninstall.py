@@ -10,7 +10,7 @@ from integration_tests.harness.shop import select_from
 
 pytestmark = pytest.mark.wider
 
-OWN = ["mart", "orders", "shelflife__shop__2__ledger"]
+OWN = ["freshness_incidents", "mart", "orders", "shelflife__shop__2__ledger"]
 
 
 def installed(project):
@@ -20,6 +20,8 @@ def installed(project):
     project.model("mart", select_from("raw.orders"), fresh("fresh_mart", "26h"))
     project.dbt("build", "--store-failures")
     project.shelflife("check")
+    project.sql("drop view freshness_incidents")
+    project.table("analytics.freshness_incidents", "the_users_own int")
     return project
 
 

@@ -87,18 +87,24 @@
     nothing else knows that a source is a file.
 #}
 {% macro where_dbt_reads(node) %}
-    {% set found = [] %}
+    {% set found, metas = [], (node["config"]["meta"], node.get("meta"), node.get("source_meta")) %}
+    {% set has_location = metas | select | selectattr("external_location") | list %}
     {% call shelflife.attempt("call source() for " ~ node["source_name"] ~ "." ~ node["name"], "It reads the declared table.") %}
-        {% do found.append(source(node["source_name"], node["name"])) %}
+        {# Where two packages declare one name, a hook's source() finds only the first. #}
+        {% set declared = builtins.source(node["source_name"], node["name"]) %}
+        {% set is_this_one = (declared.schema ~ "." ~ declared.identifier) | lower == (node["schema"] ~ "." ~ node["identifier"]) | lower %}
+        {% do found.append(source(node["source_name"], node["name"])) if is_this_one or has_location %}
     {% endcall %}
     {% if not found or found[0] is string %}
-        {{ return(dict(node, relation_name=found[0] | trim) if found else node) }}
+        {# Under these options, text is a subquery that leaves rows out. #}
+        {% set is_whole = found and not (flags.EMPTY or invocation_args_dict.get("sample")) %}
+        {{ return(dict(node, relation_name=found[0] | trim) if is_whole else node) }}
     {% endif %}
 
-    {% set read, metas = found[0], (node["config"]["meta"], node.get("meta"), node.get("source_meta")) %}
+    {% set read = found[0] %}
     {% set place = {"database": read.database or node["database"], "schema": read.schema, "identifier": read.identifier} %}
     {{ return(
-        dict(node, relation_name=read | string) if metas | select | selectattr("external_location") | list
+        dict(node, relation_name=read | string) if has_location
         else node if place.values() | list == [node["database"], node["schema"], node["identifier"]]
         else dict(node, relation_name=read.include(database=true).render(), is_elsewhere=true, **place)
     ) }}

@@ -67,9 +67,12 @@
         {% endif %}
 
         {% for origin in step["origins"] %}
+            {% set reading = origin["kind"] != "unchecked" and readings[step["measured"][origin["origin"]]["check_id"]] %}
+            {# The build clock cannot read a table that another team builds. `if_unbuilt` stands for it. #}
             {% do offer.extend(
-                shelflife.unmeasured_holds([origin]) if origin["kind"] == "unchecked"
-                else [shelflife.new_hold(origin, readings[step["measured"][origin["origin"]]["check_id"]])]
+                shelflife.unmeasured_holds([origin]) if not reading
+                else [] if reading.get("problem") == "unmeasured_inputs"
+                else [shelflife.new_hold(origin, reading)]
             ) %}
         {% endfor %}
         {% do offers.update({id: offer}) %}

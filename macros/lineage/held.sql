@@ -68,7 +68,11 @@
                 '' as path_rules
             from suppliers
             left join input_times on origin = input_check
-            where part != 'holdings' or {{ is_anothers }} and kind = 'unchecked'
+            where
+                part != 'holdings'
+                and problem is distinct from 'unmeasured_inputs'
+                or {{ is_anothers }}
+                and kind = 'unchecked'
 
             union all
 

@@ -37,10 +37,9 @@
         {% set never_ages = kind == "seed" or kind == "source" and shelflife.opts_out(node) %}
 
         {% set start = {"input_id": asset_id, "input_name": name} %}
-        {% set origins, measured, limits, is_packaged = [], {}, [], node["package_name"] != project_name %}
+        {% set origins, measured, limits = [], {}, [] %}
         {% for check in ([] if never_ages else shelflife.checks_of(asset_id)) %}
-            {% set check_id = check["check_id"] %}
-            {% set is_measured = check["clock"] not in (("lineage", "build") if is_packaged else ("lineage",)) %}
+            {% set check_id, is_measured = check["check_id"], check["clock"] != "lineage" %}
             {% set limit = shelflife.hard_limit(check) if is_measured or check.get("reference_data") %}
             {% do limits.extend([limit] if check.get("reference_data") else []) %}
             {% do check.update({} if prefix else {"asset_kind": kind}) %}
@@ -83,7 +82,11 @@
             "origins": origins,
             "measured": measured,
             "limits": limits,
-            "if_unbuilt": "build" if not is_packaged else "none" if measured or shelflife.opts_out(node) else "unchecked",
+            "if_unbuilt": (
+                "build" if node["package_name"] == project_name
+                else "none" if shelflife.opts_out(node) or measured.values() | rejectattr("clock", "eq", "build") | list
+                else "unchecked"
+            ),
         } }) %}
     {% endfor %}
     {{ return(steps) }}

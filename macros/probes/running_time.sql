@@ -1,16 +1,28 @@
 {#
     A view or a plan would keep for ever the time that Jinja writes into a loaded_at_query. So the
-    query is rendered for two moments, and each literal that moves with them becomes SQL's own present.
-    Half a year apart, a rounded time or a local one does not keep its distance, and is refused.
+    query is also rendered for later moments, and each literal that moves with them becomes SQL's own
+    present. They lie in each season and in the next year, so a rounded time or a local one is refused.
 #}
 {% macro render_with_running_time(query, source_id) %}
-    {% set now, apart = run_started_at.replace(microsecond=0), 183 * 86400 + 7 * 3600 + 671 %}
+    {% set now, found = run_started_at.replace(microsecond=0), [] %}
     {% set first = shelflife.render_once(query, source_id, now)[0] %}
-    {% set second = shelflife.render_once(query, source_id, now + modules.datetime.timedelta(seconds=apart))[0] %}
-    {% if not (first and second) %}
-        {{ return(shelflife.render_once(query, source_id)) }}
+    {% for days in ((122, 244, 400) if first else ()) %}
+        {% set apart = days * 86400 + 7 * 3600 + 671 %}
+        {% set later = shelflife.render_once(query, source_id, now + modules.datetime.timedelta(seconds=apart))[0] %}
+        {% do found.append(later and shelflife.with_running_time(first, later, now, apart)) %}
+    {% endfor %}
+    {% if found and found[0] and found | unique(case_sensitive=true) | list | length == 1 %}
+        {{ return((found[0], none)) }}
     {% endif %}
+    {{ return((
+        none,
+        shelflife.render_once(query, source_id)[1] or "Jinja's time would freeze, so use current_timestamp in loaded_at_query",
+    )) }}
+{% endmacro %}
 
+
+{# The SQL that was rendered `now`, given that rendered so many seconds `apart`. None if anything else in it moves. #}
+{% macro with_running_time(first, second, now, apart) %}
     {# Split by this, the SQL is in the even places and its times in the odd ones. #}
     {% set time = "(?i)((?:\\btimestamp(?:tz)? *)?'[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9.]+(?:Z|[+-][0-9:]+)?')" %}
     {% set parts, later, sql = modules.re.split(time, first), modules.re.split(time, second), [] %}
@@ -21,11 +33,10 @@
             {% set is_zoned = modules.re.search("[Zz+-]", written[19:]) and shelflife.gives_zoned_time(first) %}
             {% set present = "current_timestamp" if is_zoned else shelflife.utc_now() %}
             {% do sql.append(shelflife.add_seconds(present, (shelflife.micros_of(written) - shelflife.micros_of(now)) // 1000000)) %}
-        {% else %}
-            {{ return((none, "Jinja's time would freeze, so use current_timestamp in loaded_at_query")) }}
+        {% else %} {{ return(none) }}
         {% endif %}
     {% endfor %}
-    {{ return((sql | join, none)) }}
+    {{ return(sql | join) }}
 {% endmacro %}
 
 

@@ -37,7 +37,10 @@
 {% endmacro %}
 
 
-{# Copy the history to its new schema. The ledger comes last, so a copy that is cut short is taken up again. #}
+{#
+    Copy the history to its new schema, over any that was left there. Only a schema with a ledger has a
+    history, so that comes last, and a copy that is cut short starts again.
+#}
 {% macro follow_views() %}
     {% set environment = shelflife.environment() %}
     {% set former, home, names = environment["home"], environment["next_home"], [] %}
@@ -47,13 +50,12 @@
 
     {% do shelflife.alter(shelflife.create_schema_statement(home)) if not shelflife.has_schema(home) %}
     {% for name in names + ["ledger"] %}
-        {% do shelflife.alter(
-            "create table if not exists " ~ shelflife.state_relation(name, home)
-            ~ " as select * from " ~ shelflife.state_relation(name, former)
-        ) %}
+        {% do shelflife.alter(shelflife.copy_table(shelflife.state_relation(name, former), shelflife.state_relation(name, home))) %}
     {% endfor %}
-    {# A runner with no plan trusts that table only if there is one of it. #}
-    {% do shelflife.alter("drop table if exists " ~ shelflife.state_relation("runner_files", former)) %}
+    {# The runner finds its plan by the second, and trusts that only if there is one of it. #}
+    {% for name in ("ledger", "runner_files") %}
+        {% do shelflife.alter("drop table if exists " ~ shelflife.state_relation(name, former)) %}
+    {% endfor %}
     {% do environment.update(home=home, next_home=none) %} {% do shelflife.memory("formats").clear() %}
     {% do log(
         "Shelflife: the history is now in " ~ home ~ ". What is left of the package in " ~ former

@@ -40,6 +40,8 @@
             {% if not shelflife.views_will_do() %} {% do shelflife.write_own_views() %} {% endif %}
         {% endcall %}
     {% endif %}
+    {# A table that the views gave up on is still worth a test's wait. #}
+    {% do shelflife.memory("locks").clear() %}
     {% call shelflife.attempt() %} {% do shelflife.record_first() %} {% endcall %}
     {{ return("") }}
 {% endmacro %}
@@ -58,7 +60,10 @@
     {% do shelflife.memory("locks").clear() %}
     {% set attempts = [] %}
     {% call shelflife.attempt("record this run's builds") %}
-        {% do attempts.extend([] if shelflife.memory("run") else shelflife.attempts(results)) %}
+        {% if not shelflife.memory("run") %}
+            {% do attempts.extend(shelflife.attempts(results)) %}
+            {% do shelflife.forget_starts() if not attempts and shelflife.to_be_built() %}
+        {% endif %}
     {% endcall %}
     {% do shelflife.record_attempts(attempts) if attempts %}
     {% if shelflife.builds_views() %}

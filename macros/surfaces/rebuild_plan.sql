@@ -29,6 +29,7 @@
     {% set dropping = models if shelflife.abilities().rebuilds_drop_views else [] %}
     {% set limits, holds = shelflife.limits_by_check(checks), shelflife.recorded_holds(assumed) %}
     {{ return({
+        "why_no_hooks": shelflife.why_no_hooks(),
         "selectors": shelflife.exact_selectors(models),
         "timeless": timeless,
         "packaged": models | rejectattr("package_name", "eq", project_name) | map(attribute="unique_id") | list,

@@ -30,6 +30,7 @@
         ) %}
     {% endif %}
 
+    {% set swapped = shelflife.not_yet_swapped(swapped) %}
     {% for some in swapped | batch(500) %} {% do shelflife.copy_swapped(some, homes) %} {% endfor %}
     {% do shelflife.copy_unless_stored("sightings", shelflife.stored_in("sightings", homes), ["sighted_origin", "sighted_newest"]) %}
     {% do shelflife.note_reform() %}
@@ -96,6 +97,20 @@
     {% set selects = [] %}
     {% for home in homes %} {% do selects.append(shelflife.stored(name, home)) %} {% endfor %}
     {{ return(selects | join("\nunion all ")) }}
+{% endmacro %}
+
+
+{# A build that an earlier swap brought may since have been followed by one in place. #}
+{% macro not_yet_swapped(swapped) %}
+    {% set runs, new = shelflife.is_among("invocation_id", swapped | map(attribute="old_run")), [] %}
+    {% set known = shelflife.query(
+        "select relation_key || ' ' || invocation_id from " ~ shelflife.state_relation("builds") ~ " where " ~ runs
+        ~ " union select relation_key || ' ' || invocation_id from " ~ shelflife.state_relation("earlier_builds") ~ " where " ~ runs
+    ) | map("first") | list %}
+    {% for build in swapped if build["new_key"] ~ " " ~ build["old_run"] not in known %}
+        {% do new.append(build) %}
+    {% endfor %}
+    {{ return(new) }}
 {% endmacro %}
 
 

@@ -3,14 +3,18 @@
     Only known names are taken, since another project's may start with this one's prefix.
 #}
 {% macro uninstall() %}
-    {% set ours = shelflife.internal_views() + shelflife.existing_parts() + shelflife.state_tables() | list %}
-    {% set relations = [] if "remark" in shelflife.environment() else shelflife.public_views() %}
+    {# It keeps to the schema that the project names, though the history may be in another. #}
+    {% set environment = shelflife.environment() %}
+    {% set elsewhere = environment["home"].render() if environment.get("next_home") else none %}
+    {% do environment.update(home=environment["next_home"]) if elsewhere %}
+
+    {% set ours, relations = shelflife.internal_views() + shelflife.existing_parts() + shelflife.state_tables() | list, [] %}
     {% for name in ours + shelflife.abilities()["own_tables"] %}
         {% do relations.append(shelflife.state_relation(name)) %}
     {% endfor %}
-
     {% set made = {"view": [], "table": []} %}
-    {% for relation, kind in shelflife.kinds_of(relations).items() %}
+    {% set public = [] if "remark" in environment else shelflife.public_views() %}
+    {% for relation, kind in shelflife.kinds_of(public + relations).items() if kind == "view" or relation not in public %}
         {% do made[kind].append(relation) %}
     {% endfor %}
     {# A test's name could be that of a table of the user's, so this goes by its columns too. #}
@@ -19,7 +23,7 @@
     {% endfor %}
 
     {% set removal = shelflife.removal(made) %}
-    {% do shelflife.print_for_runner(dict(removal, made=made)) %}
+    {% do shelflife.print_for_runner(dict(removal, made=made, history_elsewhere=elsewhere)) %}
 {% endmacro %}
 
 

@@ -25,7 +25,7 @@
                 "warn",
                 "unmeasured_inputs",
                 "This project has never built this table of a package, so its age is not known;"
-                " build it once with dbt, or check a column",
+                " check a column, or if it belongs to this project, build it once with dbt",
             ),
             "missing_group": ("fail", "missing_group", "The group is expected, but has no rows"),
             "lost_group": (

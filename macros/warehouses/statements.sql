@@ -32,6 +32,16 @@
 {% endmacro %}
 
 
+{# A statement that gives a table the rows of another in place of its own, and makes it if need be. #}
+{% macro copy_table(original, copy) %}
+    {{ return(adapter.dispatch("shelflife_copy_table", "shelflife")(original, copy)) }}
+{% endmacro %}
+
+{% macro default__shelflife_copy_table(original, copy) %}
+    {{ return("create or replace table " ~ copy ~ " as select * from " ~ original) }}
+{% endmacro %}
+
+
 {# A statement that waits only briefly for a table that is locked. #}
 {% macro with_time_limits(statement) %}
     {{ return(adapter.dispatch("shelflife_with_time_limits", "shelflife")(statement)) }}

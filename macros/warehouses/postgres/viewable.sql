@@ -6,6 +6,7 @@
     its functions, so this one answers only to a key, which the view takes from a table of ours.
 #}
 {% macro postgres__shelflife_viewable(probes, checks) %}
+    {% set path, probes = shelflife.postgres__safe_path(probes, checks) %}
     {% set listed, columns, types = [], {"check_id": "varchar"}, shelflife.columns("readings") %}
     {% for probe in probes %}
         {% do listed.append({"checks": probe.checks, "sql": probe.sql}) %}
@@ -42,8 +43,6 @@
         end
     {% endset %}
     {% set function = shelflife.state_relation("read_" ~ local_md5(body)[:16]) %}
-    {# Names are found as the profile says, but never where a reader could put its own: in public, or in pg_temp. #}
-    {% set path = (target.get("search_path") or '"$user"') ~ ", pg_temp" %}
     {% do shelflife.alter(
         "select set_config('search_path', " ~ shelflife.literal(path) ~ ", true);"
         " create or replace function " ~ function ~ "(uuid) returns setof json language plpgsql security definer"
@@ -57,6 +56,49 @@
         "columns": columns | list,
         "sql": shelflife.rows_from_json("(select json_agg(reading) from " ~ call ~ " as reading)", columns),
     }]) }}
+{% endmacro %}
+
+
+{#
+    (search_path, probes) for that function. Names are found as the profile says, but never where a reader
+    could put its own: in pg_temp, or in public. Yet without its operators, a type such as citext is
+    compared as text. So then public counts if only its owner can create there, and if others can,
+    a check with SQL of its own is an error.
+#}
+{% macro postgres__safe_path(probes, checks) %}
+    {% if target.get("search_path") %}
+        {{ return((target.search_path ~ ", pg_temp", probes)) }}
+    {% endif %}
+    {% set select %}
+        select exists (
+            select from aclexplode(nspacl) where privilege_type = 'CREATE' and grantee != nspowner and not exists (
+                select from pg_roles where oid = grantee and (rolsuper or rolname in (current_user, session_user))
+            )
+        )
+        from pg_namespace
+        where nspname = 'public' and exists (
+            select from pg_operator join pg_cast on castsource = oprleft and castcontext = 'i'
+            where oprnamespace = pg_namespace.oid and oprname = '=' and casttarget = 'text'::regtype
+        )
+    {% endset %}
+    {% set is_open = shelflife.query(select) | map("first") | list %}
+    {% if not is_open or not is_open[0] %}
+        {{ return(('"$user", ' ~ ("public, " if is_open else "") ~ "pg_temp", probes)) }}
+    {% endif %}
+
+    {% set sound, survey, with_sql = [], {"problems": {} }, [] %}
+    {% for check in checks if check.get("where") or check.get("loaded_at_query") or not check.get("column_name", "a").strip('"').isidentifier() %}
+        {% do with_sql.append(check["check_id"]) %}
+    {% endfor %}
+    {% for probe in probes %}
+        {% do sound.append(probe) if "type_holds" not in probe.columns or probe.checks[0] not in with_sql else shelflife.give_up(
+            probe,
+            "its SQL may need the operators in the schema public, where others can put their own;"
+            " revoke create on that schema, or give the profile a search_path",
+            survey,
+        ) %}
+    {% endfor %}
+    {{ return(('"$user", pg_temp', sound + ([shelflife.problem_probe(survey.problems.items())] if survey.problems else []))) }}
 {% endmacro %}
 
 

@@ -19,6 +19,7 @@ class _Removal(Struct, frozen=True):
     made: dict[str, list[str]]  # names by kind
     statements: list[str]
     in_the_way: list[str]  # views of the user's that read ours
+    history_elsewhere: str | None  # its schema, if the project now names another
 
 
 class _Reply(Cacheable, frozen=True):
@@ -36,8 +37,10 @@ def remove(sensor: Sensor, *, for_real: bool) -> None:
             f"These views of yours read them: {', '.join(removal.in_the_way)}."
             " Drop those first. Nothing was dropped."
         )
+    if removal.history_elsewhere:
+        say(f"The history is in {removal.history_elsewhere}, and stays there.")
     if not lines:
-        say(f"Shelflife has made nothing on the target {target.name}.")
+        say(f"There is nothing to drop on the target {target.name}.")
     elif not for_real:
         say(f"Add --yes to drop these {len(lines)} from the target {target.name}, history and all.")
     else:
@@ -46,6 +49,6 @@ def remove(sensor: Sensor, *, for_real: bool) -> None:
             session = connection.session()
             for statement in removal.statements:
                 session.query(statement)
-        say(f"Dropped these {len(lines)}. Remove the package before dbt next runs.")
+        say(f"Dropped these {len(lines)}. While the package is installed, dbt makes them anew.")
     if for_real:  # dbt would go on calling the package's hooks from its saved parse
         Path(sensor.project.target_path, PARSE).unlink(missing_ok=True)

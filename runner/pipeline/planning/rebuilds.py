@@ -40,6 +40,7 @@ class Comparison(Struct, frozen=True):
 
 
 class RebuildPlan(Struct, frozen=True):
+    why_no_hooks: str | None
     selectors: dict[str, str]  # by id, where a model's name would select others too
     timeless: frozenset[str]  # the sources that opt out
     packaged: frozenset[str]  # the models of installed packages

@@ -29,6 +29,11 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     now = seconds(max(checked_at, default=plan.clock.local_now()))
     if rebuilds is None:
         return Facts(now, {}, [])
+    if rebuilds.why_no_hooks:
+        raise ShelflifeError(
+            "Nothing is rebuilt without the hooks' record of builds, or rows could be doubled,"
+            f" and {rebuilds.why_no_hooks}."
+        )
 
     busy = read_busy(connection, plan)  # first: a run records its builds before it ends
     verdicts = [v for v in measurement.verdicts if v.check.asset_id in plan.assets]
