@@ -1,6 +1,7 @@
 """What the sections share. Each section yields rows of (what, figure, how it compares)."""
 
 import io
+import json
 import os
 import time
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from shelflife.pipeline.sensor import Sensor
 from shelflife.pipeline.tick import Ticker
 
 from . import projects, tools
-from .timing import Clock, Timing, median_seconds
+from .timing import Clock, Timing, median_seconds, run
 
 Rows = Iterator[tuple[str, str, str]]
 BUILD_VIEWS = ["dbt", "run", "--select", "package:shelflife"]
@@ -63,6 +64,19 @@ def duckdb_seconds(
                 connection.execute(statement).fetchall()
 
     return median_seconds(query, runs, clock)
+
+
+def hooks_seconds(folder: Path, *selection: str, runs: int = 1) -> tuple[float, float]:
+    """The time that dbt reports for the hooks of a `dbt run`, and the rest of the process."""
+    samples = []
+    for _ in range(runs):
+        whole = run(["dbt", "run", *selection], folder, codes=(0,))
+        if "Shelflife could not" in whole.output:
+            raise SystemExit(whole.output[-3000:])
+        results = json.loads((folder / "target/run_results.json").read_text())["results"]
+        hooks = sum(r["execution_time"] for r in results if r["unique_id"].startswith("operation."))
+        samples.append((hooks, whole.seconds - hooks))
+    return sorted(samples, key=lambda sample: sample[0] / sample[1])[runs // 2]
 
 
 def secs(seconds: float) -> str:

@@ -1,6 +1,5 @@
 """What the package adds to dbt's own commands, and what its views cost."""
 
-import json
 import shutil
 import time
 from datetime import UTC, datetime, timedelta
@@ -14,6 +13,7 @@ from .measures import (
     BUILD_VIEWS,
     Rows,
     duckdb_seconds,
+    hooks_seconds,
     project_of,
     secs,
     source_freshness_time,
@@ -115,13 +115,5 @@ def lineage(count: int = 5000) -> Rows:
 
 def _hooks(folder: Path, *selection: str, runs: int = 1) -> tuple[str, str]:
     """The time that dbt reports for the hooks, and what that adds to the rest of the process."""
-    samples = []
-    for _ in range(runs):
-        whole = run(["dbt", "run", *selection], folder, codes=(0,))
-        if "Shelflife could not" in whole.output:
-            raise SystemExit(whole.output[-3000:])
-        results = json.loads((folder / "target/run_results.json").read_text())["results"]
-        hooks = sum(r["execution_time"] for r in results if r["unique_id"].startswith("operation."))
-        samples.append((hooks / (whole.seconds - hooks), hooks, whole.seconds - hooks))
-    share, hooks, rest = sorted(samples)[runs // 2]
-    return f"{secs(hooks)} in hooks", f"adds {share:.1%} to {secs(rest)}"
+    hooks, rest = hooks_seconds(folder, *selection, runs=runs)
+    return f"{secs(hooks)} in hooks", f"adds {hooks / rest:.1%} to {secs(rest)}"

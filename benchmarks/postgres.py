@@ -21,9 +21,9 @@ def server(count: int) -> Iterator[Login]:
     stale = projects.stale_tables(count)
     with postgres_server.running() as login:
         login |= {"dbname": "postgres"}
-        _execute(login, "create schema raw")
+        execute(login, "create schema raw")
         for name in projects.table_names(count):
-            _execute(
+            execute(
                 login,
                 f"create table raw.{name} as select id, id % 20 as region,"
                 f" timestamp '{projects.newest_row(name in stale)}' - id * interval '1 second'"
@@ -41,9 +41,10 @@ def point_at(login: Login, folder: Path) -> Path:
 
 def query_seconds(login: Login, select: str) -> float:
     """From logging in to the last row."""
-    return median_seconds(lambda: _execute(login, select))
+    return median_seconds(lambda: execute(login, select))
 
 
-def _execute(login: Login, sql: str) -> None:
-    with closing(psycopg2.connect(**login)) as connection, connection:
+def execute(login: Login, sql: str) -> None:
+    with closing(psycopg2.connect(**login)) as connection:
+        connection.autocommit = True
         connection.cursor().execute(sql)
