@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration_tests.harness import dlt_fresh, fresh
+from integration_tests.harness import dlt_fresh, engine, fresh
 from integration_tests.harness.verdicts import Verdicts, errors, fails, passes
 
 HOUR = 3600
@@ -10,7 +10,9 @@ RECENT, OLD = "2026-03-11 11:00:00", "2026-03-11 02:00:00"
 EXPECTED = {
     "in_dbts_words": passes(HOUR),
     "filtered_query": errors("query_failed", "cannot filter a loaded_at_query"),
-    "frozen_query": errors("query_failed", "use current_timestamp"),
+    "frozen_query": errors("query_failed", "use current_timestamp")
+    if engine.is_v2
+    else passes(HOUR),
     "commented": passes(HOUR),
     "line_end": passes(HOUR),
     "lag_unknown": errors("query_failed", "nothing says when its rows arrived"),

@@ -134,7 +134,8 @@ def test_each_retry_fails_for_what_the_first_run_did(project, command, stale):
 def test_a_retry_that_mends_another_model_is_still_red(project):
     run = project.dbt("build", "--select", "mart", "plain", check=False, env={"KEEP": "nonsense"})
     assert failed(run) == (1, ["mart"])
-    assert failed(project.dbt("retry", check=False)) == (1, ["mart"])
+    lost_its_selectors = ["board"] if engine.is_v2 else []
+    assert failed(project.dbt("retry", check=False)) == (1, [*lost_its_selectors, "mart"])
     assert project.sql("select count(*) as n from plain") == [{"n": 1}]
 
 

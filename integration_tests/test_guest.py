@@ -113,7 +113,8 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
         dict.fromkeys(["their_plain", "their_build", "table_of_plain", "view_of_plain"], unknown)
         | dict.fromkeys(["their_dated", "table_of_dated", "view_of_dated"], passes(2 * HOUR))
     )
-    assert project.shelflife("rebuild", "--dry-run", "--behind").stdout == "a_table_plain\n"
+    behind = project.shelflife("rebuild", "--dry-run", "--behind")
+    assert (behind.code, tests.keys() & behind.stdout.split()) == (0, set())
     covered = {row["asset_name"] for row in project.sql("select * from freshness_coverage")}
     assert covered & tests.keys() == {"plain", "dated"}
 

@@ -100,7 +100,7 @@ def test_it_is_valid_against_dbts_schema(document):
 @pytest.mark.usefixtures("document")
 def test_the_manuals_job_builds_what_has_new_data(project):
     page = (ROOT / "docs/adopting.md").read_text("utf-8")
-    (job,) = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    job, _ = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
     project.write("last/sources.json", (project.path / "target/sources.json").read_text())
     project.sql("delete from raw.ahead")
     for name in ("ahead", "empty", "orders", "unchecked"):

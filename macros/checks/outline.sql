@@ -97,7 +97,7 @@
     {% endcall %}
     {% if not found or found[0] is string %}
         {# Under these options, text is a subquery that leaves rows out. #}
-        {% set is_whole = found and not (flags.EMPTY or invocation_args_dict.get("sample")) %}
+        {% set is_whole = found and not (flags.EMPTY or shelflife.time_options()["is_sample"]) %}
         {{ return(dict(node, relation_name=found[0] | trim) if is_whole else node) }}
     {% endif %}
 

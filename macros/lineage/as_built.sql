@@ -9,7 +9,7 @@
         {% do reads.update({"named " ~ name: name}) %}
     {% endfor %}
     {# --sample writes the end of its window into a view, which then takes no more rows than a table does. #}
-    {% set is_frozen = node["config"]["materialized"] == "view" and invocation_args_dict.get("sample") %}
+    {% set is_frozen = node["config"]["materialized"] == "view" and shelflife.time_options()["is_sample"] %}
     {{ return({"kind": "table" if is_frozen else shelflife.asset_kind(node), "reads": reads}) }}
 {% endmacro %}
 

@@ -10,7 +10,7 @@
     {% if not re.search("\\w *[(]|run_started_at", calls) %}
         {{ return(shelflife.render_once(query, source_id)) }}
     {% elif not shelflife.manifest() %}
-        {{ return((none, "on dbt v2 its loaded_at_query can use `this` and vars, but no macro and not Jinja's time")) }}
+        {{ return((none, "on dbt v2 its loaded_at_query can use `this` and vars, but no macro; for the time, use current_timestamp")) }}
     {% endif %}
     {{ return(shelflife.render_with_running_time(query, source_id)) }}
 {% endmacro %}

@@ -1,12 +1,12 @@
 {# The time that this run loads of a microbatch model, as {batches_from, batches_until} in microseconds. #}
 {% macro batches_loaded(node) %}
-    {% set config, given = node["config"], invocation_args_dict %}
+    {% set config, given = node["config"], shelflife.time_options() %}
     {% set now = shelflife.warehouse_times([run_started_at])[0] %}
-    {% set until = [now, shelflife.micros_of(given["event_time_end"]) if given.get("event_time_end") else now] | min %}
+    {% set until = [now, shelflife.micros_of(given["end"]) if given["end"] else now] | min %}
     {% set is_first = node["unique_id"] not in shelflife.memory("existing models") or shelflife.is_fully_refreshed(node) %}
     {{ return({
         "batches_from": (
-            shelflife.batch_start(shelflife.micros_of(given["event_time_start"]), config["batch_size"], 0) if given.get("event_time_start")
+            shelflife.batch_start(shelflife.micros_of(given["start"]), config["batch_size"], 0) if given["start"]
             else 0 if is_first
             else shelflife.batch_start(now, config["batch_size"], 1 if config.get("lookback") is none else config["lookback"])
         ),
@@ -29,7 +29,7 @@
 
 {# Whether a microbatch run stopped more than one batch short of the present. #}
 {% macro is_backfill(config) %}
-    {% set end = invocation_args_dict.get("event_time_end") %}
+    {% set end = shelflife.time_options()["end"] %}
     {% if not end %} {{ return(false) }} {% endif %}
     {% set hours = {"hour": 1, "day": 24, "month": 31 * 24, "year": 366 * 24}[config.batch_size] %}
     {{ return(shelflife.warehouse_times([run_started_at])[0] - shelflife.micros_of(end) > hours * 3600 * 1000000) }}

@@ -92,7 +92,7 @@
 
 
 {% macro samples_the_past() %}
-    {% set end = (invocation_args_dict.get("sample") or {})["end"] %}
+    {% set end = shelflife.time_options()["sample_end"] %}
     {% set end = shelflife.micros_of(end) if end else none %}
     {{ return(end and end < shelflife.micros_of(run_started_at) - 300 * 1000000) }}
 {% endmacro %}

@@ -69,7 +69,9 @@
 
 {# A name as a pattern that matches it, with nothing that dbt would take for an operator. #}
 {% macro as_pattern(name) %}
-    {{ return(modules.re.sub("[\\s,]", "?", modules.re.sub("([\\[*?+@])", "[\\1]", name))) }}
+    {% set bracketed = modules.re.sub("([\\[*?@])", "[\\1]", name) %}
+    {# dbt v2 takes a + for an operator even between brackets. #}
+    {{ return(modules.re.sub("[\\s,]", "?", bracketed).replace("+", "[!0-9a-zA-Z_]")) }}
 {% endmacro %}
 
 
