@@ -125,6 +125,7 @@ def test_a_clock_that_cannot_be_read_is_refused_with_what_to_use(new_project):
         assert remedy in rows[name]["message"]
 
 
+@pytest.mark.core
 def test_what_leaves_out_the_newest_rows_is_no_build(new_project):
     project = new_project()
     project.table("raw.orders", "t timestamp", ["2026-01-01", NOW])

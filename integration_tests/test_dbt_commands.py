@@ -164,6 +164,7 @@ class TestAfterTheFirstBuild:
 @pytest.mark.parametrize(
     "arguments", [["--empty"], ["--vars", "shelflife_enforce: off"]], ids=" ".join
 )
+@pytest.mark.wider
 def test_a_misspelt_column_errors_even_where_nothing_is_enforced(new_project, arguments):
     project = new_project()
     project.model("orders", "select now() as t", fresh("misspelt", "1h", column_name="tt"))
@@ -193,6 +194,7 @@ def test_a_failing_hook_of_the_users_loses_no_build(new_project, ahead):
 
 
 @pytest.mark.core
+@pytest.mark.wider
 def test_a_retry_makes_the_views_that_a_failing_hook_of_the_users_held_up(new_project):
     project = new_project()
     sql = f"select '{RECENT}'::timestamp as t from raw.orders"

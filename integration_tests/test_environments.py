@@ -57,6 +57,7 @@ class TestAfterProduction:
             assert run.output.count("are another environment's") == 1
 
 
+@pytest.mark.wider
 class TestAfterADeveloper:
     @pytest.fixture(scope="class")
     @classmethod

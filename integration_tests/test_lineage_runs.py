@@ -62,6 +62,7 @@ def test_a_build_judges_its_folder_checks_by_what_it_built(project):
     assert_view(project, **{"model.shop.by_folder:build": passes(HOUR)})
 
 
+@pytest.mark.wider
 def test_a_build_from_before_the_upgrade_is_no_fresher_than_its_inputs_are_now(project):
     project.sql("delete from shelflife__shop__holdings")
     project.sql("update shelflife__shop__builds set attempted_at = null, outcome = null")

@@ -6,7 +6,7 @@ one more since, an hour ago.
 
 import pytest
 
-from integration_tests.harness import NOW, fresh
+from integration_tests.harness import NOW, engine, fresh
 from integration_tests.harness.lineage import (
     MOVING_CLOCK,
     ago,
@@ -173,8 +173,10 @@ def project(new_project, warehouse):
 
 @pytest.fixture(scope="module")
 def expected(warehouse):
-    """dbt-duckdb does not say how many rows it wrote, so one that is replaced goes unseen."""
-    return VERDICTS | {"by_rows_written": STUCK if warehouse == "duckdb" else passes(HOUR)}
+    """dbt-duckdb and dbt v2 do not say how many rows they wrote, so one that is replaced goes unseen."""
+    return VERDICTS | {
+        "by_rows_written": STUCK if warehouse == "duckdb" or engine.is_v2 else passes(HOUR)
+    }
 
 
 def test_the_build_that_takes_no_rows_says_so(project, expected):

@@ -141,6 +141,7 @@ def test_a_backfill_is_no_build(project, verdicts):  # noqa: ARG001
     assert project.sql(builds) == [{"n": 1}]
 
 
+@pytest.mark.wider
 def test_targets_keep_their_builds_apart_and_a_clone_is_no_build(new_project):
     project = new_project()
     tests = [fresh("built", "1h"), fresh("rows", "1h", column_name="t")]
@@ -158,6 +159,7 @@ def test_targets_keep_their_builds_apart_and_a_clone_is_no_build(new_project):
     assert reasons(project, "analytics_sla") == {"built": None, "rows": None}
 
 
+@pytest.mark.wider
 def test_two_projects_in_one_schema_keep_their_builds_apart(new_project):
     project = new_project()
     project.model("orders", RECENT, fresh("built", "1h"))
@@ -171,6 +173,7 @@ def test_two_projects_in_one_schema_keep_their_builds_apart(new_project):
 
 
 @pytest.mark.snowflake
+@pytest.mark.wider
 def test_concurrent_first_jobs_lose_no_build(new_project):
     project, names = new_project("snowflake"), ["first", "second", "third"]
     for name in names:
@@ -187,6 +190,7 @@ def test_concurrent_first_jobs_lose_no_build(new_project):
 
 
 @pytest.mark.parametrize("config", [{}, {"where": "t is not null"}])
+@pytest.mark.wider
 def test_a_packages_check_stays_on_its_model_when_the_project_has_one_of_that_name(
     new_project, config
 ):

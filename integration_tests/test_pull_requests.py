@@ -76,6 +76,7 @@ def test_a_record_that_cannot_be_read_only_warns(project):
     assert "orders is deferred to an environment whose builds cannot be read" in run.output
 
 
+@pytest.mark.wider
 def test_the_recipe_passes_old_data_and_catches_a_misspelt_column(new_project):
     project = production(new_project())
     project.set_vars(shelflife_now="2026-03-12 12:00:00")

@@ -1,6 +1,6 @@
 """The hooks that keep runs apart, in each dbt's Jinja.
 
-dbt v2 is tested on DuckDB alone, where they are off. So this project's copy of the package is told
+On DuckDB they are off. So this project's copy of the package is told
 that DuckDB admits several processes, and the other run is a row that the test writes.
 """
 

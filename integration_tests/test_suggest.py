@@ -585,7 +585,16 @@ def test_a_limit_leaves_room_but_not_much():
 
 def inventory(*assets, selected=None):
     return Inventory(
-        list(assets), selected, [Database("db", "", None)], "UTC", '"', "any", {}, None, ""
+        list(assets),
+        selected,
+        [Database("db", "", None, None)],
+        "UTC",
+        '"',
+        False,
+        "any",
+        {},
+        None,
+        "",
     )
 
 

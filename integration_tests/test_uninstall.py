@@ -29,6 +29,7 @@ def relations(project):
     rows = project.sql(
         "select lower(table_name) as name from information_schema.tables"
         " where lower(table_schema) not in ('information_schema', 'pg_catalog')"
+        " and lower(table_name) not like '%trial%'"  # the stand-in keeps temporary views
         f" and lower(table_catalog) = '{project.warehouse.database}' order by 1"
     )
     return [row["name"] for row in rows]

@@ -83,6 +83,7 @@ def test_a_job_that_hangs_stops_no_tick_and_no_other_trigger(new_project, wareho
     ]
 
 
+@pytest.mark.wider
 def test_dlt_and_dbt_write_the_file_between_ticks(new_project):
     """With the retry settings of docs/runner.md."""
     project = stale_project(new_project)

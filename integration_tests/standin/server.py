@@ -104,7 +104,8 @@ class Connection(BaseHTTPRequestHandler):
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
         if url.path == "/session/v1/login-request":
-            answer = self.log_in(json.loads(body)["data"]["LOGIN_NAME"], dict(parse_qsl(url.query)))
+            user = json.loads(body)["data"].get("LOGIN_NAME", "")  # with a key pair, Go sends none
+            answer = self.log_in(user, dict(parse_qsl(url.query)))
         elif url.path == "/queries/v1/query-request":
             answer = self.query(json.loads(body)["sqlText"])
         else:

@@ -79,7 +79,7 @@
         {% do selects.append(
             "select " ~ columns | join(", ") ~ ", '" ~ shelflife.outline().digest ~ "' as digest, "
             ~ shelflife.utc_now() ~ " as recorded_at"
-            ~ " from (" ~ shelflife.rows(some, columns) ~ ") as holds"
+            ~ " from (" ~ shelflife.rows(some, columns) ~ ") as listed"
         ) %}
     {% endfor %}
     {{ return(selects) }}

@@ -128,7 +128,8 @@
         shelflife.warehouse_times(built | map(attribute="started")),
         shelflife.warehouse_times(built | map(attribute="ended")),
     ) %}
-        {% set written = attempt["rows_written"] %}
+        {# dbt v2 gives 0 on Snowflake, whatever was written. #}
+        {% set written = attempt["rows_written"] if shelflife.manifest() else none %}
         {% do building.update({attempt["asset_id"]: {
             "started_at": started_at,
             "built_at": built_at,

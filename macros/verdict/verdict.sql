@@ -31,8 +31,10 @@
         ) %}
     {% endif %}
 
+    {# A reading on the lineage clock may hold a verdict itself, and Snowflake can take a repeated name for recursion. #}
+    {% set first = "lineage_subjects" if lineage else "subjects" %}
     with
-        subjects as (
+        {{ first }} as (
             select
                 *,
                 {% if dlt %} {{ shelflife.wall_span("loaded") }}, {% endif %}
@@ -45,7 +47,7 @@
                 *,
                 {% if dlt %} {{ shelflife.span("loaded", "zone" in features) }}, {% endif %}
                 {{ shelflife.span("newest", "zone" in features) }}
-            from subjects {{ once }}
+            from {{ first }} {{ once }}
         ),
 
         timed as (
