@@ -134,7 +134,7 @@ def test_what_leaves_out_the_newest_rows_is_no_build(new_project):
     project.model("sampled", rows, by_build("sampled"))
     project.model("growing", rows, by_build("growing"), config={"materialized": "incremental"})
     project.dbt("run", "--select", "package:shop", "freshness_status")
-    project.dbt("run", "-s", "sampled", "--sample", "{start: '2026-01-01', end: '2026-02-01'}")
+    project.dbt("run", "-s", "sampled", "--sample", '{"start": "2026-01-01", "end": "2026-02-01"}')
     project.sql("drop table growing")
     project.dbt("run", "--select", "growing", "--empty")
     assert clocks(project) == {"sampled": "never_built", "growing": "never_built"}

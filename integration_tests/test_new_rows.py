@@ -173,7 +173,7 @@ def project(new_project, warehouse):
 
 @pytest.fixture(scope="module")
 def expected(warehouse):
-    """dbt-duckdb and dbt v2 do not say how many rows they wrote, so one that is replaced goes unseen."""
+    """Where dbt does not say how many rows it wrote, one that is replaced goes unseen."""
     return VERDICTS | {
         "by_rows_written": STUCK if warehouse == "duckdb" or engine.is_v2 else passes(HOUR)
     }

@@ -128,8 +128,7 @@
         shelflife.warehouse_times(built | map(attribute="started")),
         shelflife.warehouse_times(built | map(attribute="ended")),
     ) %}
-        {# dbt v2 gives 0 on Snowflake, whatever was written. #}
-        {% set written = attempt["rows_written"] if shelflife.manifest() else none %}
+        {% set written = attempt["rows_written"] %}
         {% do building.update({attempt["asset_id"]: {
             "started_at": started_at,
             "built_at": built_at,
