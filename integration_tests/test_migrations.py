@@ -142,9 +142,12 @@ def warehouse(request):
 
 
 @pytest.fixture(scope="module")
-def kept(new_project, warehouse, release, dlt_file):
+def kept(request, new_project, warehouse, release, dlt_file):
     """The project after the upgrade of its package, and a copy of each table as it was left."""
     project = new_project(warehouse)
+    if warehouse == "snowflake" and not request.config.getoption("--snowflake-account"):
+        standin = request.getfixturevalue("standin")
+        standin.conditions(project.warehouse.database).takes_repeated_names = True  # as it had them
     copy_loads(dlt_file, project)
     with listening() as server:
         declare(project, server.address)

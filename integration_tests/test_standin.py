@@ -177,7 +177,7 @@ def test_views_nest_twenty_deep(project):
             "select 1 from information_schema.tables where table_name in ('A') and true",
         ),
         (
-            {"collation": ""},
+            {"takes_repeated_names": False},
             "with c as (select * from a as c) select * from c",
             "holds another 'C'",
             "with c as (select * from a as d) select * from c",

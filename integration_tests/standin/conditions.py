@@ -28,6 +28,14 @@ class Conditions:
     monitors_warehouse: bool = False
     # A regular expression. The compiler refuses each statement that has a match.
     refused: str | None = None
+    # A CTE may hold another table of its name. Snowflake has taken that for recursion.
+    takes_repeated_names: bool = False
+
+    def check_names(self, statement):
+        for cte in () if self.takes_repeated_names else statement.find_all(exp.CTE):
+            if any(alias.name == cte.alias for alias in cte.this.find_all(exp.TableAlias)):
+                fault = f"CTE '{cte.alias}' holds another '{cte.alias}'."
+                raise SnowflakeError(f"SQL compilation error:\n{fault}")
 
     def check_compiler(self, sql):
         if self.refused and re.search(self.refused, sql, re.IGNORECASE | re.DOTALL):

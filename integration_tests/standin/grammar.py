@@ -149,14 +149,6 @@ def check_listagg(node):
                 raise SnowflakeError(f"SQL compilation error:\n{fault}")
 
 
-def check_cte(node):
-    """Snowflake has taken a name inside a CTE of that name for recursion."""
-    check_parts(node)
-    name = node.alias.upper()
-    if any(alias.name.upper() == name for alias in node.this.find_all(exp.TableAlias)):
-        raise SnowflakeError(f"SQL compilation error:\nCTE '{name}' holds another '{name}'.")
-
-
 def check_subquery(node):
     """Its documented subqueries have a limit only if they are scalar, or in a from clause."""
     if isinstance(node.parent, exp.In) and node.this.args.get("limit"):
@@ -164,7 +156,6 @@ def check_subquery(node):
 
 
 RULES = dict.fromkeys(PARTS, check_parts) | {
-    exp.CTE: check_cte,
     exp.Subquery: check_subquery,
     exp.DataType: check_type,
     exp.GroupConcat: check_listagg,

@@ -83,6 +83,7 @@ class Session:
         self.conditions.check_compiler(sql)
         try:
             statement = grammar.parse(sql, ignores_quoted_case=self.conditions.ignores_quoted_case)
+            self.conditions.check_names(statement)
             self.conditions.check_warehouse(statement)
             return self.dispatch(statement)
         except duckdb.CatalogException as error:
