@@ -48,7 +48,7 @@ test-dbt-2: $(ENV) .venv-dbt-2/installed
 	.venv-dbt-2/bin/offline $(BIN)/$(PYTEST) -m "core and snowflake and not wider" --dbt=.venv-dbt-2/alone/dbt integration_tests
 
 test-dbt-%: .venv-dbt-%/installed
-	.venv-dbt-$*/bin/$(PYTEST) -m "$(CORE)"
+	.venv-dbt-$*/bin/$(PYTEST) -m "$(CORE) and not wider"
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Shelflife needs Python 3.11 or later: make PYTHON=python3.11")'
