@@ -9,7 +9,7 @@
             "start": given.get("event_time_start"),
             "end": given.get("event_time_end"),
             "is_sample": true if given.get("sample") else false,
-            "sample_end": (given.get("sample") or {}).get("end"),
+            "sample_end": (given.get("sample") or {})["end"] or none,
         }) }}
     {% endif %}
 
