@@ -4,15 +4,15 @@
     present. They lie in each season and in the next year, so a rounded time or a local one is refused.
 #}
 {% macro render_with_running_time(query, source_id) %}
-    {% set now, found = run_started_at.replace(microsecond=0), [] %}
+    {% set now, moved = run_started_at.replace(microsecond=0), [] %}
     {% set first = shelflife.render_once(query, source_id, now)[0] %}
     {% for days in ((122, 244, 400) if first else ()) %}
         {% set apart = days * 86400 + 7 * 3600 + 671 %}
         {% set later = shelflife.render_once(query, source_id, now + modules.datetime.timedelta(seconds=apart))[0] %}
-        {% do found.append(later and shelflife.with_running_time(first, later, now, apart)) %}
+        {% do moved.append(shelflife.moved_times(first, later, apart) if later else none) %}
     {% endfor %}
-    {% if found and found[0] and found | unique(case_sensitive=true) | list | length == 1 %}
-        {{ return((found[0], none)) }}
+    {% if moved and none not in moved and moved.count(moved[0]) == moved | length %}
+        {{ return((shelflife.with_running_time(first, moved[0], now), none)) }}
     {% endif %}
     {{ return((
         none,
@@ -21,19 +21,37 @@
 {% endmacro %}
 
 
-{# The SQL that was rendered `now`, given that rendered so many seconds `apart`. None if anything else in it moves. #}
-{% macro with_running_time(first, second, now, apart) %}
-    {# Split by this, the SQL is in the even places and its times in the odd ones. #}
+{# A query in parts, with its SQL in the even places and its times in the odd ones. #}
+{% macro split_at_times(query) %}
     {% set time = "(?i)((?:\\btimestamp(?:tz)? *)?'[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9.]+(?:Z|[+-][0-9:]+)?')" %}
-    {% set parts, later, sql = modules.re.split(time, first), modules.re.split(time, second), [] %}
-    {% for part, other in zip(parts, later) %}
-        {% set written, written_later = (part.split("'")[1], other.split("'")[1]) if loop.index is even else (none, none) %}
-        {% if part == other %} {% do sql.append(part) %}
-        {% elif written and shelflife.micros_of(written_later) - shelflife.micros_of(written) == apart * 1000000 %}
-            {% set is_zoned = modules.re.search("[Zz+-]", written[19:]) and shelflife.gives_zoned_time(first) %}
+    {{ return(modules.re.split(time, query)) }}
+{% endmacro %}
+
+
+{# The places of the times that lie so many seconds `apart` in two renderings. None if anything else moves. #}
+{% macro moved_times(first, later, apart) %}
+    {% set places = [] %}
+    {% for part, other in zip(shelflife.split_at_times(first), shelflife.split_at_times(later)) %}
+        {% if part == other %}
+        {% elif loop.index is even and shelflife.micros_of(other.split("'")[1]) - shelflife.micros_of(part.split("'")[1]) == apart * 1000000 %}
+            {% do places.append(loop.index0) %}
+        {% else %} {{ return(none) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(places) }}
+{% endmacro %}
+
+
+{# A query that was rendered `now`, with the time in each of these places counted from SQL's own present. #}
+{% macro with_running_time(query, places, now) %}
+    {% set sql = [] %}
+    {% for part in shelflife.split_at_times(query) %}
+        {% if loop.index0 in places %}
+            {% set written = part.split("'")[1] %}
+            {% set is_zoned = modules.re.search("[Zz+-]", written[19:]) and shelflife.gives_zoned_time(query) %}
             {% set present = "current_timestamp" if is_zoned else shelflife.utc_now() %}
             {% do sql.append(shelflife.add_seconds(present, (shelflife.micros_of(written) - shelflife.micros_of(now)) // 1000000)) %}
-        {% else %} {{ return(none) }}
+        {% else %} {% do sql.append(part) %}
         {% endif %}
     {% endfor %}
     {{ return(sql | join) }}

@@ -102,11 +102,11 @@
 
 {# A build that an earlier swap brought may since have been followed by one in place. #}
 {% macro not_yet_swapped(swapped) %}
-    {% set runs, new = shelflife.is_among("invocation_id", swapped | map(attribute="old_run")), [] %}
-    {% set known = shelflife.query(
-        "select relation_key || ' ' || invocation_id from " ~ shelflife.state_relation("builds") ~ " where " ~ runs
-        ~ " union select relation_key || ' ' || invocation_id from " ~ shelflife.state_relation("earlier_builds") ~ " where " ~ runs
-    ) | map("first") | list %}
+    {% set runs, selects, new = shelflife.is_among("invocation_id", swapped | map(attribute="old_run")), [], [] %}
+    {% for name in ("builds", "earlier_builds") %}
+        {% do selects.append("select relation_key || ' ' || invocation_id from " ~ shelflife.state_relation(name) ~ " where " ~ runs) %}
+    {% endfor %}
+    {% set known = dict.fromkeys(shelflife.query(selects | join(" union ")) | map("first") | list) %}
     {% for build in swapped if build["new_key"] ~ " " ~ build["old_run"] not in known %}
         {% do new.append(build) %}
     {% endfor %}

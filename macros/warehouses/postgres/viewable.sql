@@ -91,12 +91,15 @@
         {% do with_sql.append(check["check_id"]) %}
     {% endfor %}
     {% for probe in probes %}
-        {% do sound.append(probe) if "type_holds" not in probe.columns or probe.checks[0] not in with_sql else shelflife.give_up(
-            probe,
-            "its SQL may need the operators in the schema public, where others can put their own;"
-            " revoke create on that schema, or give the profile a search_path",
-            survey,
-        ) %}
+        {% if "type_holds" in probe.columns and probe.checks[0] in with_sql %}
+            {% do shelflife.give_up(
+                probe,
+                "its SQL may need the operators in the schema public, where others can put their own;"
+                " revoke create on that schema, or give the profile a search_path",
+                survey,
+            ) %}
+        {% else %} {% do sound.append(probe) %}
+        {% endif %}
     {% endfor %}
     {{ return(('"$user", pg_temp', sound + ([shelflife.problem_probe(survey.problems.items())] if survey.problems else []))) }}
 {% endmacro %}
