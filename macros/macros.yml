@@ -14,6 +14,7 @@ macros:
       | `column_name` | A column or SQL expression. On a source, `loaded_at_field` or `loaded_at_query` by default |
       | `clock` | With no column: `lineage`, the default, or `build` for the time of the last build alone |
       | `reference_data` | What reads this model accepts its limit for all that is behind it |
+      | `draft` | Nobody has confirmed it, so it stops no dbt command |
       | `timezone` | The zone of values that carry none, and of `schedule` |
       | `allow_empty` | No data passes instead of failing |
       | `schedule`, `grace` | A five-field cron, and how long after each of its times an update is due |

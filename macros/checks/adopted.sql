@@ -112,7 +112,7 @@
     {% for outer in above | select("mapping") | reject("eq", given) | reverse %}
         {% for leading, others in (
             (["column_name", "clock"], ["timezone", "where", "group_by", "expected_groups", "retired_groups", "allow_empty"]),
-            (["max_staleness", "schedule"], ["warn_after", "grace", "calendar", "reference_data"]),
+            (["max_staleness", "schedule"], ["warn_after", "grace", "calendar", "reference_data", "draft"]),
             (["rebuild_every"], []),
             (["allow_no_new_rows"], []),
         ) if not leading | select("in", arguments) | list %}

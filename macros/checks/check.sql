@@ -71,7 +71,7 @@
         asset_kind=kind,
         asset=place,
         relation=none if kind == "exposure" else asset.relation_name or api.Relation.create(*place).render(),
-        severity="warn" if labels.get("severity") | lower == "warn" else "error",
+        severity="warn" if declared.get("draft") or labels.get("severity") | lower == "warn" else "error",
         where=labels.get("where"),
         description=labels.get("description") or none,
         owner=shelflife.owner_in_words(owner),

@@ -11,7 +11,7 @@
 
 {% macro refused(declared, why) %}
     {% set kept = {"timezone": "UTC", "refusal": why.rstrip(".")} %}
-    {% for key in ("test", "label", "name", "column_name", "clock") if key in declared %}
+    {% for key in ("test", "label", "name", "column_name", "clock", "draft") if key in declared %}
         {% do kept.update({key: declared[key]}) %}
     {% endfor %}
     {{ return(kept) }}
@@ -31,7 +31,7 @@
     {% do shelflife.only_known(
         slips,
         given,
-        limits + on_rows + ["timezone", "schedule", "grace", "calendar", "reference_data"] + (["clock"] if test == "fresh" else []),
+        limits + on_rows + ["timezone", "schedule", "grace", "calendar", "reference_data", "draft"] + (["clock"] if test == "fresh" else []),
         "argument",
     ) %}
 
@@ -104,7 +104,7 @@
     {# What follows the asset in the check's default name. #}
     {% do declared.update(label=[test.rpartition("_")[0], declared.get("column_name")] | select | join(".") or "fresh") %}
 
-    {% for argument in ("allow_empty", "reference_data") if given.get(argument) is not none %}
+    {% for argument in ("allow_empty", "reference_data", "draft") if given.get(argument) is not none %}
         {% do declared.update({argument: shelflife.yes_or_no(given[argument], slips, argument)}) %}
     {% endfor %}
 

@@ -116,6 +116,8 @@
         {% endif %}
     {% endif %}
 
+    {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
+    {% set checks = shelflife.with_drafts_tried(checks) if drafts and is_running and mode != "off" else checks %}
     {% set measured = (
         shelflife.own_probes(checks[0], is_running) if "test_metadata" in model
         else shelflife.test_probes(checks, is_recorded)
@@ -124,6 +126,7 @@
     {% for check in checks if (
         is_running
         and check.check_id in measured.problems
+        and not check.get("draft")
         and (mode == "fail" or shelflife.clocks()[check.clock].reads == "rows" or check.get("refusal"))
     ) %}
         {% do complaints.append(check.asset_name ~ ": " ~ measured.problems[check.check_id][1]) %}
@@ -141,9 +144,12 @@
 
     {# dbt shows a running test's count, and none of its rows unless it stores them. #}
     {% set explained = not is_running or should_store_failures() %}
+    {% set literals = [] %}
+    {% for id in drafts %} {% do literals.append(shelflife.literal(id)) %} {% endfor %}
+    {% set only_warns = "status = 'warn'" ~ (" or check_id in (" ~ literals | join(", ") ~ ")" if drafts else "") %}
     {% set sql %}
     select
-        {{ "'warn'" if mode == "warn" else "case when status = 'warn' then 'warn' else 'fail' end" }}
+        {{ "'warn'" if mode == "warn" else "case when " ~ only_warns ~ " then 'warn' else 'fail' end" }}
         as outcome,
         check_id,
         group_key,
@@ -159,6 +165,23 @@
     {{ "order by outcome" if config.get("limit") }}
     {% endset %}
     {{ return(shelflife.tidy(sql)) }}
+{% endmacro %}
+
+
+{# The same checks, but a draft whose query would raise is refused, so that it gives a row instead. #}
+{% macro with_drafts_tried(checks) %}
+    {% set tried, errors, found = [], {}, [] %}
+    {% for check in checks if check.get("draft") and not shelflife.goes_by_builds(check) %}
+        {% do tried.append(dict(check)) %}
+    {% endfor %}
+    {% for id, _, _, status, message in (shelflife.findings_on(tried) if tried else []) %}
+        {% do errors.update({id: message} if status == "error" else {}) %}
+    {% endfor %}
+    {% for check in checks %}
+        {% set error = errors.get(check.check_id) %}
+        {% do found.append(dict(check, refusal=error.rstrip(".")) if error else check) %}
+    {% endfor %}
+    {{ return(found) }}
 {% endmacro %}
 
 

@@ -120,9 +120,10 @@
 
     {% set findings = shelflife.findings_on(checks) %}
     {% do shelflife.log_findings(findings, checks) %}
+    {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
     {% set failures = (
         findings if shelflife.warnings_are_errors()
-        else findings | rejectattr(3, "eq", "warn") | list if shelflife.enforcement() == "fail"
+        else findings | rejectattr(3, "eq", "warn") | rejectattr(0, "in", drafts) | list if shelflife.enforcement() == "fail"
         else []
     ) %}
     {% set complaint = "Shelflife: " ~ failures | length ~ " of the folder checks failed, as listed above" %}

@@ -84,7 +84,9 @@ def declaration(check: Check, plan: Plan) -> Iterator[Fact]:
     yield "Runbook", check.runbook
     yield "Relation", check.relation
     yield "Clock", plan.clocks[check.clock].on(check)
-    if check.rules.get("severity") == "warn":
+    if check.draft:
+        yield "Draft", "yes, so a broken limit only warns. Delete `draft: true` to confirm it"
+    elif check.rules.get("severity") == "warn":
         yield "Severity", "warn, so a broken limit only warns"
     if check.reference_data:
         yield "Reference data", "yes: what reads it accepts this limit for all that is behind it"
