@@ -14,6 +14,7 @@ import yaml
 from msgspec.structs import replace
 
 from integration_tests.harness import NOW, fresh
+from integration_tests.harness.drafts import declarations, draft, on_lineage
 from integration_tests.harness.lineage import reading
 from integration_tests.harness.loads import (
     Dataset,
@@ -57,27 +58,14 @@ def every(hours, days, *, until=PRESENT, weekends=True):
 
 
 def drafted(text):
-    """Each drafted check's test and arguments, by the name of its asset."""
-    document = yaml.safe_load(text)
-    entries = {model["name"]: model for model in document.get("models", [])}
-    for source in document.get("sources", []):
-        entries |= {f"{source['name']}.{table['name']}": table for table in source["tables"]}
-    return {
-        name: (test.removeprefix("shelflife."), body["arguments"])
-        for name, entry in entries.items()
-        for test, body in entry.get("data_tests", [{}])[0].items()
-    }
+    """Each drafted check, by the name of its asset."""
+    return {name: value for name, value in declarations(text).items() if value}
 
 
 def prose(text):
     """The comments, unwrapped."""
     lines = (line.strip() for line in text.splitlines())
     return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
-
-
-def check(test, max_staleness, column_name=None, **arguments):
-    column = {"column_name": column_name} if column_name else {}
-    return test, {**column, "max_staleness": max_staleness, **arguments}
 
 
 def load_shop(dataset):
@@ -148,14 +136,14 @@ def first_draft(project):
 
 def test_a_project_with_no_check_gets_one_for_each_table(project, first_draft):
     expected = {
-        "shop_raw.orders": check("dlt_fresh", "42h", "updated_at"),
-        "shop_raw.countries": check("dlt_fresh", "30h"),
-        "shop_raw.users": check("dlt_fresh", "30h"),
-        "hits": check("fresh", "8h", '"Seen At"'),
-        "totals": check("fresh", "30h"),
+        "shop_raw.orders": draft("42h", "updated_at", test="dlt_fresh"),
+        "shop_raw.countries": draft("30h", test="dlt_fresh"),
+        "shop_raw.users": draft("30h", test="dlt_fresh"),
+        "hits": draft("8h", '"Seen At"'),
+        "totals": on_lineage("30h"),
     }
     if project.warehouse.name == "snowflake":
-        expected["live.order"] = check("dynamic_table_fresh", "30m")
+        expected["live.order"] = draft("30m", test="dynamic_table_fresh")
     assert drafted(first_draft) == expected
 
 
@@ -163,8 +151,8 @@ def test_the_evidence_is_in_comments(first_draft):
     comments = prose(first_draft)
     assert "Its age normally peaks at 34h." in comments
     assert "Evidence: 5 loads of its pipeline in 4d, usually 24h apart." in comments
-    assert "a_view. A view is as fresh as what it reads" in comments
-    assert first_draft.count("# placeholder") == 1
+    assert "a_view. Nothing behind it is measured." in comments
+    assert comments.count("Placeholder") == 1
 
 
 AT_SIX = PRESENT - timedelta(hours=6)
@@ -173,57 +161,57 @@ SOURCES = {
     "hourly": (
         "_loaded_at timestamptz",
         [f"{at}+00:00" for at in every(1, 20) if at.day != 3],
-        check("fresh", "2h", "_loaded_at"),
+        draft("2h", "_loaded_at"),
     ),
     "weekdays": (
         "synced_at timestamp",
         every(24, 30, until=AT_SIX, weekends=False),
-        check("fresh", "30h", "synced_at", calendar="weekdays"),
+        draft("30h", "synced_at", calendar="weekdays"),
     ),
     "as_text": (
         "ingested_at text",
         [f"{at:%Y-%m-%dT%H:%M:%S}Z" for at in every(6, 9)],
-        check("fresh", "8h", "ingested_at"),
+        draft("8h", "ingested_at"),
     ),
     "as_epoch": (
         "load_ts bigint",
         [int(at.replace(tzinfo=UTC).timestamp()) for at in every(6, 9)],
-        check("fresh", "8h", "load_ts"),
+        draft("8h", "load_ts"),
     ),
     # Events minutes apart may still arrive once a day.
-    "events": ("clicked_at timestamp", every(0.25, 3), check("fresh", "30h", "clicked_at")),
+    "events": ("clicked_at timestamp", every(0.25, 3), draft("30h", "clicked_at")),
     "weekly": (
         "week date",
         [at.date() for at in every(7 * 24, 60)],
-        check("fresh", "9d", "week"),
+        draft("9d", "week"),
     ),
     "stalled": (
         "synced_at timestamp",
         every(24, 30, until=AT_SIX - timedelta(days=5), weekends=False),
-        check("fresh", "30h", "synced_at", calendar="weekdays"),
+        draft("30h", "synced_at", calendar="weekdays"),
     ),
-    "mixed_case": ('"LoadedAt" timestamp', every(6, 9), check("fresh", "8h", '"LoadedAt"')),
+    "mixed_case": ('"LoadedAt" timestamp', every(6, 9), draft("8h", '"LoadedAt"')),
     # A table that rests for months is not held to a day, but one old row shows no such habit.
     "stores": (
         "opened_at timestamp",
         [PRESENT - timedelta(days=days) for days in (90, 290, 490, 690, 890)],
-        check("fresh", "240d", "opened_at"),
+        draft("240d", "opened_at"),
     ),
     "long_dead": (
         "loaded_at timestamp",
         every(24, 30, until=YEARS_AGO),
-        check("fresh", "30h", "loaded_at"),
+        draft("30h", "loaded_at"),
     ),
     "one_stray": (
         "loaded_at timestamp",
         [PRESENT - timedelta(days=days) for days in (0, 1, 2, 900)],
-        check("fresh", "30h", "loaded_at"),
+        draft("30h", "loaded_at"),
     ),
-    "empty": ("loaded_at timestamp", [], check("fresh", "30h", "loaded_at")),
+    "empty": ("loaded_at timestamp", [], draft("30h", "loaded_at")),
     "two_columns": (
         "created_at timestamp, updated_at timestamp",
         [(AT_SIX, "2099-01-01")],
-        check("fresh", "30h", "created_at"),
+        draft("30h", "created_at"),
     ),
 }
 
@@ -282,10 +270,10 @@ def second_draft(project, ticks, first_tick):  # noqa: ARG001
 def test_each_source_gets_its_column_and_limit(project, second_draft):
     expected = {f"raw.{name}": case[2] for name, case in SOURCES.items()}
     if project.warehouse.name == "duckdb":  # which ignores the case of a name
-        expected["raw.mixed_case"] = check("fresh", "8h", "loadedat")
+        expected["raw.mixed_case"] = draft("8h", "loadedat")
     assert drafted(second_draft) == expected | {
-        "raw.declared": check("fresh", "30h"),
-        "shop_raw.later": check("dlt_fresh", "30h"),
+        "raw.declared": draft("30h"),
+        "shop_raw.later": draft("30h", test="dlt_fresh"),
     }
 
 
@@ -330,14 +318,13 @@ def test_the_verdict_says_which_drafts_would_fail_and_which_columns_are_ahead(se
 reads_a_file = pytest.mark.v1("this build of v2 ignores a source's external_location")
 
 TIMELESS = {  # by name: its parents, the hours between its past builds, and its draft
-    "new": (["files.orders"], None, check("fresh", "30h")),
-    "daily": (["new", "raw.countries"], 24, check("fresh", "30h")),
-    "hourly": (["files.orders", "raw.countries"], 1, check("fresh", "3h")),
-    "out_of_step": (["files.orders", "raw.rates"], 6, check("fresh", "15h")),
-    "slow": (["raw.countries"], None, check("fresh", "30h")),
-    "unmeasured": (["raw.timeless"], None, check("fresh", "30h")),
-    "unreadable": (["files.lost"], None, check("fresh", "30h", clock="build")),
-    "constant": (["raw.exempt"], None, check("fresh", "30h")),
+    "daily": (["new", "raw.countries"], 24, on_lineage("30h")),
+    "hourly": (["files.orders", "raw.countries"], 1, on_lineage("3h")),
+    "out_of_step": (["files.orders", "raw.rates"], 6, on_lineage("15h")),
+    "slow": (["raw.countries"], None, on_lineage("30h")),
+    "unmeasured": (["raw.timeless"], None, on_lineage("30h")),
+    "unreadable": (["files.lost"], None, draft("30h", clock="build")),
+    "constant": (["raw.exempt"], None, on_lineage("30h")),
 }
 
 
@@ -362,8 +349,9 @@ def timeless(new_project):
     project.configure({"models": {"shop": {"+materialized": "table"}}})
     for name, (parents, _, _) in TIMELESS.items():
         project.write(f"models/{name}.sql", reading(*parents))
-    project.write("models/new.sql", f"{reading('files.orders')}, '{NOW}'::timestamp as loaded_at")
-    project.dbt("run", "--select", *TIMELESS)
+    project.write("models/new.sql", reading("files.orders"))  # `daily` speaks for it
+    project.write("models/slow.sql", f"{reading('raw.countries')}, '{NOW}'::timestamp as loaded_at")
+    project.dbt("run", "--select", "new", *TIMELESS)
     project.insert(
         "analytics.shelflife__shop__builds (asset_id, built_at)",
         [
@@ -378,19 +366,19 @@ def timeless(new_project):
 
 @reads_a_file
 def test_a_parquet_source_is_drafted(timeless):
-    assert drafted(timeless.draft)["files.orders"] == check("fresh", "2h", "loaded_at")
+    assert drafted(timeless.draft)["files.orders"] == draft("2h", "loaded_at")
     assert "files.lost. It cannot be read (No files found that match" in prose(timeless.draft)
 
 
 @reads_a_file
 def test_a_model_with_no_timestamp_is_fitted_to_its_inputs(timeless):
-    models = {name: draft for name, draft in drafted(timeless.draft).items() if "." not in name}
+    models = {name: it for name, it in drafted(timeless.draft).items() if "." not in name}
     assert models == {name: case[2] for name, case in TIMELESS.items()}
     for remark in (
-        "raw.rates may be 8h old when it is read, so that is added.",
+        "It adds the 8h of raw.rates.",
         "raw.timeless is opted out. No column tells when it was last updated.",
-        "loaded_at is not used: it seems to be the time of the build, not of the data.",
-        "Nothing measures files.lost, so this tells only when dbt built it",
+        "loaded_at only times the build.",
+        "Nothing measures files.lost, so `clock: build` passes on old data.",
     ):
         assert prose(timeless.draft).count(remark) == 1
 

@@ -7,8 +7,8 @@ from copy import deepcopy
 import pytest
 import yaml
 
-from shelflife.commands.suggest.entries import Draft, Entry, Placeholder
-from shelflife.commands.suggest.merging import merged
+from shelflife.commands.suggest.entries import HOW_TO_CONFIRM, Draft, Entry
+from shelflife.commands.suggest.merging import merged as merged_with_hint
 from shelflife.commands.suggest.writing import add_to_file
 from shelflife.commands.suggest.yaml_file import UnsafeError
 
@@ -21,9 +21,27 @@ def draft(name, *, source=None, v=None, limit="2h", notes=(), is_described=True)
     return Draft(name, "schema.yml", is_described, (*entries, test))
 
 
+def setting(*keys, value=False):
+    outer = [Entry(key, is_item=False) for key in keys]
+    return *outer, Entry("shelflife", value, ("Why.",), is_item=False)
+
+
 def opt_out(name):
-    setting = Entry("config", {"config": {"meta": {"shelflife": False}}}, ("Why.",), True)
-    return Draft(name, "schema.yml", True, (Entry("models", {"name": name}), setting))
+    entries = Entry("models", {"name": name}), *setting("config", "meta")
+    return Draft(name, "schema.yml", True, entries, checks=0)
+
+
+def folder(*path):
+    value = {"max_staleness": "1d 2h", "column_name": '"a, b"'}
+    return Draft("", "dbt_project.yml", True, setting("models", *path, "+meta", value=value))
+
+
+def merged(text, drafts):
+    """With no hint. It raises if a draft is refused."""
+    result = merged_with_hint(text, drafts, hint="")
+    for _, why in result.refused:
+        raise UnsafeError(why)
+    return result.text, result.added
 
 
 A = draft("a")
@@ -36,13 +54,13 @@ DIFFS = {  # a line that starts with + is added
 +    data_tests:
 +      # Why.
 +      - shelflife.fresh:
-+          max_staleness: 30h # placeholder
++          max_staleness: 30h
 
      # All of them
      columns:
        - {name: id, tests: [unique]}
 """,
-        draft("a", limit=Placeholder("30h"), notes=("Why.",)),
+        draft("a", limit="30h", notes=("Why.",)),
     ),
     "after the tests that it has, under their spelling and indents": (
         """\
@@ -173,8 +191,8 @@ def test_only_these_lines_are_added(case, saved):
 @pytest.mark.parametrize(
     "diff",
     [
-        "+  # Why.\n+  config:\n+    meta:\n+      shelflife: false\n   columns: []",
-        "   config:\n     tags: [x]\n+    # Why.\n+    meta:\n+      shelflife: false\n   a: b",
+        "+  config:\n+    meta:\n+      # Why.\n+      shelflife: false\n   columns: []",
+        "   config:\n     tags: [x]\n+    meta:\n+      # Why.\n+      shelflife: false\n   a: b",
         "   config:\n     meta:\n       a: b\n+      # Why.\n+      shelflife: false\n     c: d",
         "   meta:\n     owner: x\n+    # Why.\n+    shelflife: false\n   config:\n     tags: [x]",
     ],
@@ -197,6 +215,55 @@ def test_a_setting_joins_the_mappings_that_are_there(diff):
 def test_a_setting_that_cannot_be_added_safely_is_refused(config, why):
     with pytest.raises(UnsafeError, match=why):
         merged(f"models:\n- name: a\n  config:{config}\n", [opt_out("a")])
+
+
+PROJECT_DIFF = """\
+ name: shop
+ models:
+     shop:
+         +materialized: "{{ var('kind') }}"
+         marts:
+             +meta:
+                 owner: Ana
++                # Why.
++                shelflife: {max_staleness: 1d 2h, column_name: '"a, b"'}
++        more:
++            'no':
++                +meta:
++                    # Why.
++                    shelflife: {max_staleness: 1d 2h, column_name: '"a, b"'}
++            '2026':
++                +meta:
++                    # Why.
++                    shelflife: {max_staleness: 1d 2h, column_name: '"a, b"'}
+
+ # Next
+ vars: {}
+"""
+
+
+def test_folders_join_the_tree_in_the_project_file():
+    lines = PROJECT_DIFF.splitlines()
+    before = "".join(f"{line[1:]}\n" for line in lines if line[:1] != "+")
+    drafts = [folder("shop", "marts"), folder("shop", "more", "no"), folder("shop", "more", "2026")]
+    assert merged(before, drafts) == ("".join(f"{line[1:]}\n" for line in lines), drafts)
+
+
+def test_a_last_line_with_no_end_is_given_none():
+    last = "- name: b\n  description: >\n    words"
+    assert merged(f"models:\n- name: a\n{last}", [A])[0].endswith(last)
+
+
+def test_a_draft_that_is_refused_keeps_no_other_out():
+    result = merged_with_hint("models:\n- {name: a}\n- name: b\n", [A, draft("b")])
+    assert result.added == [draft("b")]
+    assert result.refused == [(A, "line 2 is in flow style, with brackets or braces")]
+
+
+def test_a_file_says_once_how_to_confirm_a_draft():
+    text = merged_with_hint("models:\n- name: c\n- name: b\n- name: a\n", [A, draft("b")]).text
+    text = merged_with_hint(text, [draft("c")]).text
+    assert [HOW_TO_CONFIRM in entry for entry in text.split("- name:")[1:]] == [False, True, False]
 
 
 @pytest.mark.parametrize("text", ["", "# Nothing yet", "---\n", "models:\n"])
@@ -329,9 +396,9 @@ def test_a_link_within_the_project_stays_a_link_and_its_file_keeps_its_mode(proj
     file.write_text(PLAIN)
     file.chmod(0o640)
     link.symlink_to(file)
-    assert add_to_file(link, [A], project) == [A]
+    assert add_to_file(link, [A], project) == ([A], [])
     assert (link.is_symlink(), file.stat().st_mode & 0o777) == (True, 0o640)
-    assert file.read_text() == merged(PLAIN, [A])[0]
+    assert file.read_text() == merged_with_hint(PLAIN, [A]).text
 
 
 @pytest.mark.parametrize(
@@ -348,9 +415,8 @@ def test_a_file_that_is_not_ours_to_write_is_left(project, name, content, mode, 
     file.write_bytes(content)
     file.chmod(mode)
     link.symlink_to(file)
-    with pytest.raises(UnsafeError, match=why):
-        add_to_file(link, [A], project)
-    assert file.read_bytes() == content
+    added, [(_, reason)] = add_to_file(link, [A], project)
+    assert (added, reason.endswith(why), file.read_bytes()) == ([], True, content)
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_other(project, monkeypatch):
@@ -359,8 +425,8 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(project, monkeypatch):
 
     (project / "a.yml").write_text(PLAIN)
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(UnsafeError, match="No space left on device"):
-        add_to_file(project / "a.yml", [A], project)
+    why = "it cannot be replaced (No space left on device)"
+    assert add_to_file(project / "a.yml", [A], project) == ([], [(A, why)])
     assert {path.name: path.read_text() for path in project.iterdir() if path.is_file()} == {
         "a.yml": PLAIN,
         "dbt_project.yml": "",

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from integration_tests.harness import NOW
+from integration_tests.harness.drafts import draft, on_lineage, written
 from integration_tests.harness.lineage import MOVING_CLOCK, reading, relation
 from integration_tests.harness.ticks import Ticks
 from shelflife.commands.explain.explanation import explain
@@ -90,7 +91,7 @@ def build(project, now, *arguments):
 def troubles(project):
     """By `shelflife status`, `dbt test` and the view of dashboards."""
     rows = yaml.safe_load(project.shelflife("status", "--format", "json").stdout)
-    assert len(rows) == 12
+    assert len(rows) == 13
     tests = project.dbt("test", check=False).results
     boards = project.sql("select * from freshness_exposure_status")
     return [
@@ -134,33 +135,22 @@ def project(new_project):
 
 
 def test_the_drafts(project):
-    found = {}
-    for file in ("models/_shelflife.yml", "models/sources.yml", "snapshots/history.yml"):
-        document = yaml.safe_load((project.path / file).read_text())
-        entries = document.get("models") or document.get("snapshots")
-        for entry in entries or document["sources"][0]["tables"]:
-            [test] = entry.get("data_tests", [{"shelflife.fresh": {"arguments": {}}}])
-            meta = entry.get("config", {}).get("meta", {})
-            found[entry["name"]] = test["shelflife.fresh"]["arguments"] | meta
-
-    def limit(duration, column=None, **more):
-        return {"max_staleness": duration, **more} | ({"column_name": column} if column else {})
-
-    assert found == {
-        "orders": limit("2h", "loaded_at"),
-        "ledger": limit("30h", "loaded_at"),
-        "stores": limit("240d", "opened_at"),
-        "codes": {"owner": "Finance", "shelflife": False},
-        "stg_rates": {"shelflife": False},
-        "by_hand": limit("30h", shelflife=False),
-        "high_water": limit("30h", "loaded_at"),
-        "windowed": limit("30h", "loaded_at"),
-        "batched": limit("30h", "loaded_at"),
-        "rare": limit("8d", "loaded_at", shelflife={"allow_no_new_rows": True}),
-        "history": limit("30h"),
-        "dim_weekly": limit("9d", reference_data=True),
-        "over_stores": limit("30h"),
-        "mart": limit("60h"),
+    assert written(project) == {
+        "raw.orders": draft("2h", "loaded_at"),
+        "raw.ledger": draft("30h", "loaded_at"),
+        "raw.stores": draft("240d", "opened_at"),
+        "raw.codes": False,
+        "stg_rates": False,
+        "by_hand": draft("30h", test="fresh", meta=False),
+        "high_water": draft("30h", "loaded_at"),
+        "windowed": draft("30h", "loaded_at"),
+        "batched": draft("30h", "loaded_at"),
+        "rare": draft("8d", "loaded_at", allow_no_new_rows=True),
+        "history": draft("30h", test="fresh"),  # its config is in flow style
+        "dim_weekly": on_lineage("9d", reference_data=True),
+        "over_stores": on_lineage("30h"),
+        "mart": on_lineage("60h"),
+        "board": draft("60h"),
     }
 
 
@@ -175,14 +165,14 @@ def test_the_output_and_a_comment_say_where_old_data_can_pass(project):
         "raw.rates, which stg_rates reads with no source() or ref(), is opted out.",
     ]
     sources = words((project.path / "models/sources.yml").read_text())
-    assert "So it is opted out, and what reads it passes however old it is." in sources
+    assert "So what reads it passes however old it is." in sources
 
 
 def test_nothing_fails_or_warns_and_a_second_run_has_nothing_to_say(project):
     assert troubles(project) == []
     again = project.shelflife("suggest", "--write")
     assert again.stderr.startswith("Nothing was changed")
-    assert again.stdout.startswith("# Left out:")
+    assert again.stdout == ""
 
 
 @pytest.fixture(scope="module")
@@ -237,13 +227,13 @@ def spoilt(week_later):
     project, file = week_later, week_later.path / "models/_shelflife.yml"
     document = yaml.safe_load(file.read_text())
     for entry in document["models"]:
-        if entry["name"] in {"rare", "by_hand"}:
-            del entry["config"]
-        for test in entry.get("data_tests", []):
-            arguments = test["shelflife.fresh"]["arguments"]
-            arguments.pop("reference_data", None)
-            if entry["name"] == "mart":
-                arguments["max_staleness"] = "8d"
+        meta = entry["config"]["meta"]
+        if entry["name"] == "by_hand":
+            meta.clear()
+        for key in ("reference_data", "allow_no_new_rows"):
+            (meta.get("shelflife") or {}).pop(key, None)
+        if entry["name"] == "mart":
+            meta["shelflife"]["max_staleness"] = "8d"
     document["models"].append(
         {
             "name": "over_rare",

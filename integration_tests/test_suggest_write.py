@@ -23,7 +23,7 @@ sources:
               arguments: {column_name: loaded_at, max_staleness: 1h}
               config: {enabled: false}
 """,
-    "models/flow.yml": "models:\n  - name: plain\n  - {name: flowing}\n",
+    "models/flow.yml": "models:\n  - name: plain\n    config: {tags: [x]}\n  - {name: flowing}\n",
     PINS: """\
 models:
   - name: shared
@@ -74,7 +74,9 @@ def project(new_project):
     )
     for name in MODELS:
         project.write(f"models/{name}.sql", "select id from {{ source('raw', 'orders') }}")
-    project.configure({"models": {"shop": {"+materialized": "table"}}})
+    # In flow style this takes no default, so each model must get its own draft.
+    settings = (project.path / "dbt_project.yml").read_text()
+    project.write("dbt_project.yml", settings + "models: {shop: {+materialized: table}}\n")
     project.dbt("build", "--select", "package:shop")
     project.before = contents(project)
     project.first = project.shelflife("suggest", "--write")
@@ -86,14 +88,16 @@ def test_it_says_what_became_of_each_file(project):
         3,
         [
             "models/_shelflife.yml: added lake.events.",
-            "models/flow.yml: left untouched, because line 3 is in flow style, with brackets or braces.",  # noqa: E501
+            "models/flow.yml: added plain.",
+            "models/flow.yml: left out flowing, because line 4 is in flow style, with brackets or braces.",  # noqa: E501
             "models/marts/_shelflife.yml: added bare.",
             "models/sources.yml: added raw.orders.",
             f"{PINS}: added apart.v1, shared.v1, shared.v2.",
             "snapshots/_shelflife.yml: added in_sql.",
             "snapshots/in_yaml.yml: added in_yaml.",
-            "Added 8 checks, 8 with a placeholder for a limit. Look them over, and run `shelflife status`.",  # noqa: E501
-            "Left to add by hand, from the printed drafts: 2 checks, 2 with a placeholder for a limit.",  # noqa: E501
+            "Added 9 drafts for 9 checks, with 9 placeholders. Look them over, and run `shelflife status`.",  # noqa: E501
+            "A Shelflife check with `draft: true` only warns. Delete that to confirm it.",
+            "Left to add by hand, from the printed drafts: 1 draft for 1 check, with 1 placeholder.",  # noqa: E501
         ],
     )
     changed = {name for name, text in contents(project).items() if project.before.get(name) != text}
@@ -106,7 +110,6 @@ def test_it_says_what_became_of_each_file(project):
     "words",
     [
         "# Merge into models/flow.yml\n  - name: flowing\n",
-        "# Merge into models/flow.yml\n  - name: plain\n",
         "raw.paused. Its entry has a Shelflife test already",
         "vendor.feed. In the installed package theirs, which is never edited.",
     ],
@@ -115,7 +118,7 @@ def test_it_prints_what_it_left(project, words):
     assert words in project.first.stdout
 
 
-def test_the_second_time_it_changes_nothing_and_dbt_has_every_test(project):
+def test_the_second_time_it_changes_nothing_and_dbt_has_every_check(project):
     written = contents(project)
     second = project.shelflife("suggest", "--write")
     assert (second.code, contents(project)) == (3, written)
@@ -129,9 +132,13 @@ def test_the_second_time_it_changes_nothing_and_dbt_has_every_test(project):
         for node in nodes
         if node["package_name"] == "shop" and node["resource_type"] == "test"
     ]
-    fresh = ["apart.v1", "bare", "in_sql", "in_yaml", "raw.orders", "shared.v1", "shared.v2"]
     assert sorted(tests) == [
         ("dlt_fresh", "lake.events"),
-        *(("fresh", name) for name in fresh),
+        *(("fresh", name) for name in ("in_yaml", "plain")),  # their `config` is in flow style
         *(("has_rows", name) for name in ("raw.orders", "shared.v1", "shared.v2")),
+    ]
+    rows = project.shelflife("status", "--format", "json").json()
+    assert sorted(row["asset_name"] for row in rows) == [
+        *("apart.v1", "bare", "in_sql", "in_yaml", "lake.events", "plain", "raw.orders"),
+        *("shared.v1", "shared.v2"),
     ]

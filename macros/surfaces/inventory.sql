@@ -4,10 +4,10 @@
 #}
 {% macro inventory() %}
     {% set selected = shelflife.runner_selection() %}
-    {% set assets, files = [], [] %}
+    {% set assets, files, paused = [], [], shelflife.with_disabled_tests() %}
     {% set home = shelflife.locate(api.Relation.create(database=target.database, schema=target.schema)) %}
     {% set databases = {home.database_name: home.database} %}
-    {% for id, asset in shelflife.outline().nodes.items() if asset["resource_type"] not in ("function", "exposure") %}
+    {% for id, asset in shelflife.outline().nodes.items() if asset["resource_type"] != "function" %}
         {% set is_file = asset.relation_name and not shelflife.is_named(asset.relation_name) %}
         {% set place = shelflife.locate(asset.relation_name) if asset.relation_name and not is_file else none %}
         {% set kind = shelflife.asset_kind(asset) %}
@@ -18,7 +18,8 @@
         {% do databases.update({place.database_name: place.database} if place else {}) %}
         {% do assets.append({
             "id": id,
-            "name": asset.name,
+            "name": asset.alias if kind == "exposure" else asset.name,
+            "fqn": asset.get("fqn") or [],
             "source_name": asset.get("source_name"),
             "version": asset.get("version"),
             "materialized": asset.config.get("materialized"),
@@ -40,7 +41,14 @@
             "never_ages": opts_out or asset.resource_type == "seed",
             "is_input": kind == "source",
             "keeps_rows": kind in ("table", "dynamic_table"),
-            "named_tables": [] if kind in ("source", "seed") else shelflife.named_tables(asset),
+            "named_tables": [] if kind in ("source", "seed", "exposure") else shelflife.named_tables(asset),
+            "has_disabled_test": [asset.get("source_name"), asset.name] | select | join(".") in paused,
+            "has_test": shelflife.outline().tests.get(id, []) | length > 0,
+            "has_meta": "shelflife" in (asset.config.get("meta") or {}),
+            "inherits_clock": (
+                meta is mapping and meta | length > 0 and meta.get("enabled") is not false
+                and not (meta.get("clock") or meta.get("column_name"))
+            ),
             "takes_settings": (
                 not packages
                 and asset.original_file_path | length > 0
@@ -88,6 +96,19 @@
         "kinds": warehouse["type_kinds"],
         "queries": shelflife.suggest_queries(zone),
     }) %}
+{% endmacro %}
+
+
+{# The names of the assets whose Shelflife test is disabled, which only dbt v1 shows. #}
+{% macro with_disabled_tests() %}
+    {% set manifest, names = shelflife.manifest(), [] %}
+    {% for nodes in (manifest.disabled.values() if manifest else []) %}
+        {% for node in nodes if node.test_metadata and node.test_metadata.namespace == "shelflife" %}
+            {% do names.extend(node.sources | map("join", ".")) %}
+            {% do names.extend(node.refs | map(attribute="name")) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(names) }}
 {% endmacro %}
 
 

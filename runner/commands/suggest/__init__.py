@@ -1,4 +1,4 @@
-"""`shelflife suggest`: draft schema.yml for what has no check."""
+"""`shelflife suggest`: draft the checks that a project lacks."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     " Exits 3 if there are any.",
 )
 def suggest(sensor: Sensor, write: bool) -> ExitCode:
-    """Draft schema.yml for the assets that have no check."""
+    """Draft checks for the sources, the dashboards and the last models."""
     from .draft import draft_checks
     from .schema_yml import schema_yml
 

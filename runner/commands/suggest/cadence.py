@@ -64,6 +64,15 @@ class Limit(Struct, frozen=True):
     usual_age: float = 0  # the greatest that the data reaches when all is well
     outages: tuple[Wait, ...] = ()  # the waits that it does not allow for
 
+    @property
+    def bare(self) -> "Limit":
+        """Without its evidence."""
+        return Limit(self.seconds, self.on_weekdays)
+
+    def is_within(self, other: "Limit") -> bool:
+        """Whether all that keeps this limit keeps the other too."""
+        return self.seconds <= other.seconds and self.on_weekdays <= other.on_weekdays
+
     def as_placeholder(self) -> "Limit":
         return replace(self, seconds=max(self.seconds, PLACEHOLDER), is_placeholder=True)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...pipeline.planning.checks import Check
 from .catalog import Catalog, Table
@@ -13,6 +14,7 @@ from .names import is_writable
 
 Test = Literal["fresh", "dlt_fresh", "dynamic_table_fresh"]
 _Datasets = dict[tuple[str, str], Table]  # dlt's table of loads, by database and schema
+HAS_A_TEST = "Its entry has a Shelflife test already, which is disabled or not selected"
 _OUR_OWN = re.compile("shelflife__.*|freshness_.*|(dlt_load|dynamic_table)_freshness")
 
 
@@ -43,7 +45,7 @@ class Candidate(Struct, frozen=True):
 
     @property
     def is_derived(self) -> bool:
-        """Whether it is a model or a snapshot, which can do without a column."""
+        """Whether it is a model, a snapshot or an exposure, which can do without a column."""
         return self.test == "fresh" and self.asset is not None and self.asset.kind != "source"
 
     @property
@@ -53,7 +55,7 @@ class Candidate(Struct, frozen=True):
     @property
     def is_built(self) -> bool:
         """Whether dbt's building it renews its data, which is not so for a view."""
-        lazy = {None, "view", "materialized_view", "dynamic_table"}
+        lazy = {None, "view", "materialized_view", "dynamic_table", "exposure"}
         return self.asset is not None and self.asset.materialized not in lazy
 
 
@@ -66,16 +68,16 @@ class Omission(Struct, frozen=True):
 def find_candidates(
     inventory: Inventory, catalog: Catalog, checks: Sequence[Check], *, by_name: bool
 ) -> tuple[list[Candidate], list[Omission]]:
-    """With `by_name` (--select), views are included and tables that dbt does not know are not."""
+    """With `by_name` (--select), a view may get a column, and undeclared tables are left out."""
     checked = {check.asset_id for check in checks}
     datasets = {t.dataset: t for t in catalog.tables.values() if t.name.lower() == "_dlt_loads"}
     found: list[Candidate | Omission] = [
         Omission(what, f"They cannot be listed ({why})") for what, why in catalog.unlisted.items()
     ]
     found += [
-        _declared(asset, catalog, datasets, with_views=by_name)
+        _declared(asset, catalog, datasets, by_name=by_name)
         for asset in sorted(inventory.assets, key=lambda asset: asset.id)
-        if asset.key and asset.kind != "seed" and asset.is_wanted
+        if (asset.key or asset.kind == "exposure") and asset.kind != "seed" and asset.is_wanted
         if asset.id not in checked and inventory.selects(asset.id)
     ]
     if not by_name:
@@ -88,13 +90,15 @@ def find_candidates(
 
 
 def _declared(
-    asset: Asset, catalog: Catalog, datasets: _Datasets, *, with_views: bool
+    asset: Asset, catalog: Catalog, datasets: _Datasets, *, by_name: bool
 ) -> Candidate | Omission:
     table = catalog.tables.get(asset.key or "")
     if asset.package:
         why = _in_a_package(asset)
-    elif asset.materialized == "view" and not with_views:
-        why = "A view is as fresh as what it reads; --select it for a check of its own"
+    elif asset.has_disabled_test:
+        why = HAS_A_TEST
+    elif asset.kind == "exposure":
+        return Candidate(Table("", "", asset.name), "fresh", asset)
     elif asset.key in catalog.unreadable:
         why = f"It cannot be read ({catalog.unreadable[asset.key]})"
     elif table is None:
@@ -102,7 +106,8 @@ def _declared(
     elif table.is_dynamic or asset.materialized == "dynamic_table":
         return Candidate(table, "dynamic_table_fresh", asset)
     elif asset.kind != "source":
-        return Candidate(table, "fresh", asset)
+        is_unread = asset.materialized == "view" and not by_name  # reading it would run its query
+        return Candidate(replace(table, columns=()) if is_unread else table, "fresh", asset)
     elif not _is_dlt_internal(table, datasets):
         loads = datasets.get(table.dataset)
         return Candidate(table, "dlt_fresh" if loads else "fresh", asset, loads)

@@ -1,9 +1,10 @@
-"""Draft schema.yml for what has no check.
+"""Draft the checks that a project lacks.
 
 `inventory`, `catalog`, `evidence` and `trials` ask dbt and the warehouse. The others decide:
 `candidates` picks the tables and their tests, `columns` the column, `cadence` the limit,
 `unmeasured` deals with inputs that have no clock, and `lineage` fits a check with no column to the
-`routes` of its data. `entries` puts the result in dbt's terms, for `schema_yml` to print or
+`routes` of its data. Of all those drafts, `needed` keeps the few that catch as much, and `defaults`
+joins those that agree. `entries` puts the result in dbt's terms, for `schema_yml` to print or
 `writing` to add to the project.
 """
 
@@ -21,7 +22,8 @@ from .evidence import EvidenceReader
 from .graph import Graph
 from .inventory import read_inventory
 from .lineage import follow_lineage, resting_models
-from .proposals import propose_all, with_expected_violations
+from .needed import middle_views, needed_and_spare, without_repeated_columns
+from .proposals import propose_all, with_expected_warnings
 from .review import review
 from .trials import Judge
 from .unmeasured import around_unmeasured, opt_outs
@@ -34,29 +36,36 @@ def draft_checks(sensor: Sensor) -> Suggestions:
     if inventory.selected == frozenset():
         raise ShelflifeError("Nothing in the project matches --select and --exclude.")
 
-    zone = ZoneInfo(inventory.timezone)
+    zone, by_name = ZoneInfo(inventory.timezone), bool(sensor.project.select)
     with spinner("Looking at the tables"), sensor.connect(compiled, read_only=True) as connection:
         history = ReadOnlyHistory(connection, plan)
         with history.transaction() as ledger:
             now = ledger.now
         catalog = read_catalog(connection, inventory)
-        candidates, passed_over = find_candidates(
-            inventory, catalog, plan.checks, by_name=bool(sensor.project.select)
-        )
+        candidates, passed_over = find_candidates(inventory, catalog, plan.checks, by_name=by_name)
         judge = Judge(connection, inventory.queries.verdicts)
         reader = EvidenceReader(connection, history, judge, inventory, now)
         evidence, builds = reader.evidence(candidates), reader.builds
-        graph, checks = Graph.of(inventory.assets, plan.exposures), plan.checks
+        graph, checks = Graph.of(inventory.assets), plan.checks
 
         proposals, unfit = propose_all(evidence, graph, checks, zone)
-        waivers = opt_outs(proposals, passed_over + unfit, checks, graph, inventory)
+        proposals = proposals if by_name else without_repeated_columns(proposals, checks, graph)
+        waivers = opt_outs(passed_over + unfit, graph, inventory)
         proposals, unmeasured = around_unmeasured(proposals, waivers, checks, graph)
         proposals, unfed, flow = follow_lineage(proposals, checks, graph, builds, zone)
-        waived = {waiver.asset.id for waiver in waivers}
-        waivers += [w for w in resting_models(proposals, checks, flow) if w.asset.id not in waived]
-        proposals = with_expected_violations(proposals, judge, now)
+        proposals, spare = (proposals, []) if by_name else needed_and_spare(proposals, checks, flow)
+        waivers = [*resting_models(proposals, checks, flow), *waivers]
+        proposals = with_expected_warnings(proposals, judge, now)
         remarks = review(checks, inventory, flow, reader.track_records(), zone)
-    omissions = [o for o in passed_over + unfit if o.clockless_id not in waived]
-    return Suggestions(
-        as_drafts(proposals, waivers, inventory), omissions + unmeasured + unfed, remarks
-    )
+
+    on_lineage = {check.asset_id for check in checks if check.clock == "lineage"}
+    on_lineage |= {p.asset_id for p in proposals if p.follows_lineage}
+    followed = on_lineage | graph.upstream_of(on_lineage)
+    drafts, waived = as_drafts(proposals, spare, waivers, followed, inventory)
+    unwanted = set() if by_name else {graph.assets[id_].label for id_ in middle_views(graph)}
+    omissions = [
+        omission
+        for omission in passed_over + unfit + unmeasured + unfed
+        if omission.clockless_id not in waived and omission.label not in unwanted
+    ]
+    return Suggestions(drafts, omissions, remarks)

@@ -6,7 +6,6 @@ from math import inf
 
 from msgspec import Struct
 
-from ...pipeline.planning.lineage import Exposure
 from .inventory import Asset
 
 
@@ -15,8 +14,8 @@ class Graph(Struct, frozen=True):
     parents: Mapping[str, Sequence[str]]  # each node comes after its parents
 
     @classmethod
-    def of(cls, assets: Sequence[Asset], exposures: Sequence[Exposure] = ()) -> "Graph":
-        edges = {a.id: a.parents for a in assets} | {e.exposure_id: e.parents for e in exposures}
+    def of(cls, assets: Sequence[Asset]) -> "Graph":
+        edges = {asset.id: asset.parents for asset in assets}
         order = TopologicalSorter(edges).static_order()
         return cls({a.id: a for a in assets}, {id_: edges.get(id_, ()) for id_ in order})
 

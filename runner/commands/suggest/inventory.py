@@ -25,9 +25,12 @@ class Asset(Struct, frozen=True):
     is_input: bool = False  # a source, or a model of another project
     keeps_rows: bool = False  # it holds what it read until it is next built or refreshed
     named_tables: tuple[str, ...] = ()  # that its SQL reads with no source() or ref()
-    takes_settings: bool = (
-        False  # a `meta.shelflife` can be written for it, and would replace nothing
-    )
+    takes_settings: bool = False  # a `meta.shelflife` can be added, and would replace nothing
+    fqn: tuple[str, ...] = ()  # its project, its folders and its name
+    has_test: bool = False  # one of Shelflife's
+    has_disabled_test: bool = False
+    has_meta: bool = False  # a `meta.shelflife`, its own or a folder's
+    inherits_clock: bool = False  # that `meta.shelflife` names no column and no clock
 
     @property
     def kind(self) -> str:

@@ -115,9 +115,8 @@ def _with_time_for_readers(drafted: Mapping[str, int], flow: Flow) -> dict[str, 
 
 def _as_reference(proposal: Proposal, seconds: int, flow: Flow) -> Proposal:
     note = (
-        f"It is built every {roughly(flow.paces[proposal.asset_id].wait)}, far less often than what"
-        " reads it. As reference_data, its readers accept this limit for all that comes through it."
-        " If it is not slow on purpose, delete that, and build it more often."
+        f"It is built every {roughly(flow.paces[proposal.asset_id].wait)}, far less often than its"
+        " readers. If that is not on purpose, delete `reference_data`."
     )
     limit = replace(proposal.limit, seconds=max(seconds, proposal.limit.seconds))
     return replace(proposal, limit=limit, is_reference=True, notes=(*proposal.notes, note))
@@ -125,30 +124,16 @@ def _as_reference(proposal: Proposal, seconds: int, flow: Flow) -> Proposal:
 
 def _fitted(proposal: Proposal, flow: Flow) -> Proposal | Omission:
     routes, limit = flow.routes[proposal.asset_id], proposal.limit
-    if proposal.candidate.is_built and not routes:
-        return proposal
-    if proposal.candidate.is_built:
-        notes = [
-            "With no column, it is as old as the data that it was built from.",
-            *proposal.notes,
-        ]
-    elif routes:
+    if not routes:
+        why = "Nothing behind it is measured"
+        return proposal if proposal.candidate.is_built else Omission(proposal.candidate.label, why)
+
+    notes = list(proposal.notes)
+    if not proposal.candidate.is_built:
         feed = min((route.feed for route in routes), key=lambda feed: feed.seconds)
         limit = Limit(feed.seconds, feed.on_weekdays, is_placeholder=False)
-        notes = [
-            "With no column, it is as old as what it reads.",
-            *proposal.notes,
-            f"It is allowed no less than {feed.asset_name}, which feeds it.",
-        ]
-    else:
-        why = "No column tells when it was last updated, and nothing behind it is measured"
-        return Omission(proposal.candidate.label, why)
-
     if proposal.candidate.is_incremental:
-        notes.append(
-            "If it normally goes longer with no new rows, give it `allow_no_new_rows: true` in its"
-            " meta.shelflife."
-        )
+        notes.append("If it often takes no new rows, add `allow_no_new_rows: true`.")
 
     binding = [r for r in routes if r.peak > flow.references.get(r.reference or "", -1)]
     longest = max(binding, key=lambda route: route.needs, default=None)
@@ -158,8 +143,10 @@ def _fitted(proposal: Proposal, flow: Flow) -> Proposal | Omission:
         limit = replace(
             limit, seconds=longest.needs, is_placeholder=limit.is_placeholder or is_guess
         )
+    elif not proposal.candidate.is_built:
+        notes.append(f"It allows no less than {feed.asset_name}.")
     if not limit.on_weekdays and any(route.needs_weekdays for route in binding):
-        notes.append("What it reads rests at weekends, so only weekdays count.")
+        notes.append("What it reads rests at weekends.")
         limit = replace(limit, on_weekdays=True)
     return replace(proposal, limit=limit, notes=tuple(notes))
 
@@ -168,23 +155,20 @@ def _why_longer(route: Route, own: Pace | None, flow: Flow) -> str:
     slowest, feed = route.slowest, route.feed
     if route.reference and slowest and slowest != own:
         return (
-            f"{flow.graph.assets[route.reference].label} is reference data, but its limit of"
-            f" {in_words(flow.references[route.reference])} leaves too little time for the builds"
-            " on the way. Loosen that, and a tighter limit will do here."
+            f"The {in_words(flow.references[route.reference])} of"
+            f" {flow.graph.assets[route.reference].label}, which is reference data, leave too"
+            " little time for the builds on the way."
         )
-    if slowest and slowest.wait > 1.5 * (own.wait if own else 0):
-        if not slowest.allows:
-            return f"Placeholder: {slowest.name}, behind it, {slowest.in_words}."
+    if slowest and own and slowest.allows > 1.5 * own.wait:
         return (
-            f"{slowest.name}, behind it, {slowest.in_words}, so this allows for that. If that is"
-            " on purpose, give its check `reference_data: true`, and a tighter limit will do here."
+            f"{slowest.name}, behind it, {slowest.in_words}. With `reference_data: true` on its"
+            " check, a tighter limit will do here."
         )
     if route.outlasts_its_feed:
-        return (
-            f"{feed.asset_name} may be {in_words(feed.seconds)} old when it is read, so that is"
-            " added. If the build always follows its update, a tighter limit will do."
-        )
-    return "The tables behind it are built at other times, so their waits add up."
+        return f"It adds the {in_words(feed.seconds)} of {feed.asset_name}."
+    if slowest and slowest != own and slowest.wait >= route.waited:
+        return f"{slowest.name}, behind it, {slowest.in_words}."
+    return "The waits for the builds behind it add up."
 
 
 def resting_models(
@@ -200,10 +184,7 @@ def resting_models(
             continue
         inputs_move = any(route.feed.seconds < rest for route in flow.routes[id_])
         if inputs_move and rest > max(tightest[id_], 2 * flow.paces[id_].wait):
-            note = (
-                f"It normally goes {roughly(rest)} with no newer row while its inputs move, so what"
-                " reads it would warn `no_new_rows`. Its own check still fails if it stops."
-            )
+            note = f"It normally goes {roughly(rest)} with no newer row while its inputs move."
             summary = (
                 f"{asset.label} may go {proposal.limit} with no new rows, unseen by its readers."
             )

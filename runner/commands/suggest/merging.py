@@ -1,49 +1,67 @@
 """Find each draft's place among the entries of a YAML file, as dbt reads them. Pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.grouping import grouped
-from .entries import TESTS, Draft, Entry
-from .yaml_file import Place, UnsafeError, YamlFile
+from .entries import HOW_TO_CONFIRM, TESTS, Draft, Entry
+from .yaml_file import Place, UnsafeError, YamlFile, name_of
 from .yaml_text import Branch
 
 
-def merged(text: str, drafts: Sequence[Draft]) -> tuple[str, list[Draft]]:
-    """The new text, and the drafts in it. An entry that has a Shelflife test gets no second one."""
-    file = YamlFile(text)
-    by_model = grouped(drafts, lambda draft: repr(draft.entries[0]))
+class Merged(Struct, frozen=True):
+    """A draft is in neither list if its entry has a Shelflife test."""
 
-    @cache
-    def named(place: Place, key: str) -> Mapping[str, list[Place]]:
-        return grouped(file.items(place, key), lambda item: _name(item.data))
+    text: str
+    added: list[Draft]
+    refused: list[tuple[Draft, str]]  # each with the reason
 
-    def reached(place: Place, branch: Branch) -> Iterator[tuple[Place, Branch]]:
-        """Each entry on the way to the test, with what would be left to add to it."""
-        yield place, branch
-        for item in named(place, branch[0].key).get(_name(branch[0].content), []):
-            if branch[1:] and _is_entry(item, branch[0]):
-                yield from reached(item, branch[1:])
 
-    additions, added = [], []
+_Addition = tuple[Place, Branch]
+
+
+def merged(text: str, drafts: Sequence[Draft], hint: str = HOW_TO_CONFIRM) -> Merged:
+    """The `hint` is a comment for the first check, unless the file has it already."""
+    file, by_model = YamlFile(text), grouped(drafts, lambda draft: repr(draft.entries[0]))
+    additions, added, refused = list[_Addition](), list[Draft](), list[tuple[Draft, str]]()
     for draft in drafts:
-        place, branch = min(reached(file.root, draft.entries), key=lambda it: len(it[1]))
-        if len(branch) == 1 and draft.is_setting:
-            place, setting = _home_of_setting(file, place, branch[0])
-            branch = [setting]
-        elif len(branch) == 1:
-            place, test = _home_of_test(place, draft, by_model[repr(draft.entries[0])])
-            if any(_is_ours(each) for each in _tests(place.data)):
-                continue
-            branch = [replace(test, key=_tests_key(place.data))]
-        elif draft.is_described:
-            raise UnsafeError(f"the name of {draft.label} is not written out, as with Jinja")
-        additions.append((place, branch))
-        added.append(draft)
-    return file.with_branches(additions) if additions else text, added
+        try:
+            if addition := _home_of(file, draft, by_model[repr(draft.entries[0])]):
+                file.require_room(addition[0], addition[1][0].key)
+                additions.append(addition)
+                added.append(draft)
+        except UnsafeError as error:
+            refused.append((draft, str(error)))
+
+    checks = [n for n, draft in enumerate(added) if draft.checks]
+    if checks and hint not in " ".join(text.replace("#", " ").split()):
+        first = min(checks, key=lambda n: additions[n][0].order)
+        place, (*outer, last) = additions[first]
+        additions[first] = place, [*outer, replace(last, comments=(hint, *last.comments))]
+    return Merged(file.with_branches(additions) if additions else text, added, refused)
+
+
+def _home_of(file: YamlFile, draft: Draft, siblings: Sequence[Draft]) -> _Addition | None:
+    place, branch = min(_reached(file, file.root, draft.entries), key=lambda it: len(it[1]))
+    if not branch[0].is_item:
+        return None if draft.checks and _has_ours(place) else _home_of_key(file, place, branch)
+    if not branch[1:]:
+        place, test = _home_of_test(place, draft, siblings)
+        return None if _has_ours(place) else (place, [replace(test, key=_tests_key(place.data))])
+    if draft.is_described:
+        raise UnsafeError(f"the name of {draft.label} is not written out, as with Jinja")
+    return place, branch
+
+
+def _reached(file: YamlFile, place: Place, branch: Branch) -> Iterator[_Addition]:
+    """Each entry on the way to the check, with what would be left to add to it."""
+    yield place, branch
+    if branch[0].is_item and branch[1:]:
+        for item in file.items(place, branch[0].key).get(name_of(branch[0].content), []):
+            if _is_entry(item, branch[0]):
+                yield from _reached(file, item, branch[1:])
 
 
 def _home_of_test(place: Place, draft: Draft, siblings: Sequence[Draft]) -> tuple[Place, Entry]:
@@ -51,27 +69,22 @@ def _home_of_test(place: Place, draft: Draft, siblings: Sequence[Draft]) -> tupl
     model, key = place.parent or (place, "")
     if key != "versions" or not _tests(model.data) or not _inherits(place.data):
         return place, draft.entries[-1]
-    drafted = {_name(each.entries[1].content): each.entries[-1] for each in siblings}
-    tests = [drafted.get(_name(each)) for each in model.data["versions"] if _inherits(each)]
+    drafted = {name_of(each.entries[1].content): each.entries[-1] for each in siblings}
+    tests = [drafted.get(name_of(each)) for each in model.data["versions"] if _inherits(each)]
     if tests[0] and all(test and test.content == tests[0].content for test in tests):
         return model, tests[0]
     raise UnsafeError(f"with a test of its own, {draft.label} would lose the model's")
 
 
-def _home_of_setting(file: YamlFile, place: Place, setting: Entry) -> tuple[Place, Entry]:
+def _home_of_key(file: YamlFile, place: Place, keys: Branch) -> _Addition:
     """The innermost of its mappings that is there already, with what is left to add to that."""
-    content: Any = setting.content
-    if "meta" in place.data:  # dbt refuses a `meta` both beside `config` and in it
-        content = content["config"]
-    while (key := next(iter(content))) in place.data:
-        if key == "shelflife":
+    if keys[0].key == "config" and "meta" in place.data:
+        keys = keys[1:]  # dbt refuses a `meta` both beside `config` and in it
+    while keys[0].key in place.data:
+        if not keys[1:]:
             raise UnsafeError("it has a `meta.shelflife` already")
-        place, content = file.mapping(place, key), content[key]
-    return place, replace(setting, key=key, content=content)
-
-
-def _name(entry: Mapping[str, object]) -> str:
-    return str(entry.get("v", entry.get("name")))
+        place, keys = file.mapping(place, keys[0].key), keys[1:]
+    return place, keys
 
 
 def _is_entry(place: Place, entry: Entry) -> bool:
@@ -90,6 +103,10 @@ def _tests(entry: Mapping[str, object]) -> list[object]:
 
 def _inherits(version: Mapping[str, object]) -> bool:
     return version.get(TESTS) is None and not version.get("tests")
+
+
+def _has_ours(place: Place) -> bool:
+    return any(map(_is_ours, _tests(place.data)))
 
 
 def _is_ours(test: object) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -42,6 +43,12 @@ class Proposal(Struct, frozen=True):
     last_updated_at: datetime | None = None
     is_reference: bool = False
     rests_for: float = 0  # the longest that its column normally stands still
+    is_late: bool = False  # it would warn at once
+    without_column: "Proposal | None" = None  # for a table that can do without it
+
+    @property
+    def named_column(self) -> Column | None:
+        return None if self.candidate.has_own_clock else self.column
 
     @property
     def asset_id(self) -> str:
@@ -60,7 +67,7 @@ class Waiver(Struct, frozen=True):
     """A `meta.shelflife` that turns off a warning, at the price of what it might have shown."""
 
     asset: Asset
-    value: object
+    value: Literal[False] | dict[str, object]
     note: str  # for the comment beside it
     summary: str  # for the output
 
@@ -82,10 +89,10 @@ def propose_all(
     )
 
 
-def with_expected_violations(
+def with_expected_warnings(
     proposals: Sequence[Proposal], judge: Judge, now: datetime
 ) -> list[Proposal]:
-    """Add a note to each draft that the verdict would fail at once."""
+    """Add a note to each draft that would warn at once."""
     trials = {
         n: Trial(
             now,
@@ -97,11 +104,14 @@ def with_expected_violations(
         if proposal.last_updated_at
     }
     notes = {
-        n: (f"It was last updated {in_words(finding.seconds or 0)} ago: expect a violation.",)
+        n: (f"It was last updated {in_words(finding.seconds or 0)} ago: expect a warning.",)
         for n, finding in judge.findings(trials).items()
         if finding.reason == "too_old"
     }
-    return [replace(p, notes=p.notes + notes.get(n, ())) for n, p in enumerate(proposals)]
+    return [
+        replace(p, notes=p.notes + notes[n], is_late=True) if n in notes else p
+        for n, p in enumerate(proposals)
+    ]
 
 
 def propose(evidence: Evidence, zone: ZoneInfo) -> Proposal | Omission:
@@ -111,18 +121,29 @@ def propose(evidence: Evidence, zone: ZoneInfo) -> Proposal | Omission:
     if candidate.test == "dynamic_table_fresh":
         return _by_target_lag(candidate)
 
-    on_column = evidence.column and _by_column(evidence, evidence.column, zone)
+    on_column = _by_column(evidence, evidence.column, zone) if evidence.column else None
     if candidate.names_its_loads or candidate.is_built:
-        on_arrival = _by_arrival(evidence, zone)
-        if flaw := on_column and _flaw(evidence, on_column, on_arrival.limit, zone):
-            return replace(on_arrival, notes=(*on_arrival.notes, flaw))
-        return (
-            replace(on_column, rests_for=_usual_rest(evidence, zone)) if on_column else on_arrival
-        )
+        return _by_column_or_arrival(evidence, on_column, zone)
     if on_column and _is_at_rest(evidence, on_column.limit):
         why = "It seldom changes, and has not for over a year. Check it only if that is a stall"
         return Omission(candidate.label, why, candidate.asset_id)
     return on_column or _without_evidence(evidence)
+
+
+def _by_column_or_arrival(
+    evidence: Evidence, on_column: Proposal | None, zone: ZoneInfo
+) -> Proposal:
+    candidate, on_arrival = evidence.candidate, _by_arrival(evidence, zone)
+    if not on_column:
+        return on_arrival
+    if flaw := _flaw(evidence, on_column, on_arrival.limit, zone):
+        return replace(on_arrival, notes=(*on_arrival.notes, flaw))
+    is_made_anew = candidate.is_built and not candidate.is_incremental
+    return replace(
+        on_column,
+        rests_for=_usual_rest(evidence, zone),
+        without_column=on_arrival if is_made_anew else None,
+    )
 
 
 def _usual_rest(evidence: Evidence, zone: ZoneInfo) -> float:
@@ -147,7 +168,7 @@ def _without_evidence(evidence: Evidence) -> Proposal | Omission:
         return Proposal(candidate, Limit(), ahead)
     typed = (c for c in shortlist(candidate) if c.kind not in {"number", "text"})
     if empty := next((column for column in typed if column not in evidence.newest), None):
-        note = f"Placeholder: {empty.name} has no value yet, so this fails until it has."
+        note = f"Placeholder: {empty.name} has no value yet, so this warns until it has."
         return Proposal(candidate, Limit(), (note, *ahead), empty)
     but = ", except with values in the future" if ahead else ""
     return Omission(
@@ -172,7 +193,7 @@ def _by_arrival(evidence: Evidence, zone: ZoneInfo) -> Proposal:
     if arrivals:
         notes = list(_reasons_for(limit, trails, zone))
     elif evidence.candidate.is_built:
-        notes = ["Placeholder: no build is recorded, so it fails until dbt next builds it."]
+        notes = ["Placeholder: no build is recorded, so it warns until the next."]
     else:
         notes = ["Placeholder: it holds no rows of a completed load."]
     notes += _columns_ahead(evidence)
@@ -206,31 +227,31 @@ def _flaw(evidence: Evidence, proposal: Proposal, other: Limit, zone: ZoneInfo) 
     lag = evidence.lag.seconds
     builds, values = evidence.builds, evidence.values
     if builds and values and values.updates <= builds.updates and lag < _LONGEST_BUILD:
-        return f"{column.name} is not used: it seems to be the time of the build, not of the data."
+        return f"{column.name} only times the build."
     was_steady = values and not estimate([values], zone).is_placeholder
     if lag > (30 * DAY if was_steady else _LONGEST_LAG) and lag > other.seconds:
-        return f"{column.name} is not used: it stops at {evidence.newest[column].at:%Y-%m-%d}."
+        return f"{column.name} stops at {evidence.newest[column].at:%Y-%m-%d}."
     if evidence.candidate.is_incremental:
         return None  # only a column shows whether its builds bring it any rows
     if proposal.limit.seconds > max(4 * other.seconds, 4 * DAY):
-        return f"{column.name} is not used: it moves so seldom that it needs {proposal.limit}."
+        return f"{column.name} moves so seldom that it would need {proposal.limit}."
     return None
 
 
 def _reasons_for(
     limit: Limit, trails: Sequence[Trail], zone: ZoneInfo, doubt: str | None = None
 ) -> Iterator[str]:
-    seen = "; ".join(map(str, trails)) or "nothing"
+    seen = "; ".join(map(str, trails)) or "no evidence"
     if doubt:
         yield f"Placeholder: {doubt}."
     is_thin = limit.is_placeholder and not doubt
-    yield f"Placeholder: too little evidence ({seen})." if is_thin else f"Evidence: {seen}."
+    yield f"Placeholder, from {seen}." if is_thin else f"Evidence: {seen}."
     if not limit.is_placeholder or limit.seconds > PLACEHOLDER:
         yield f"Its age normally peaks at {in_words(limit.usual_age)}."
     if limit.on_weekdays:
-        yield "It rests at weekends, so only weekdays count."
+        yield "It rests at weekends."
     elif not limit.is_placeholder and not any(holds_a_weekend(t, zone) for t in trails):
-        yield "No weekend has been seen yet. If it rests then, add calendar: weekdays."
+        yield "If it rests at weekends, add `calendar: weekdays`."
     for outage in limit.outages:
         wait = f"{in_words(outage.age.seconds)} from {outage.since:%Y-%m-%d %H:%M} UTC"
         yield f"This limit would have caught the wait of {wait}."
@@ -239,7 +260,7 @@ def _reasons_for(
 def _columns_ahead(evidence: Evidence) -> Iterator[str]:
     for column, newest in evidence.newest.items():
         if newest.is_future:
-            yield f"{column.name} holds values in the future, so it makes no clock."
+            yield f"{column.name} holds values in the future."
 
 
 def _is_placeholder_on_a_model(proposal: Proposal) -> bool:
@@ -254,6 +275,6 @@ def _no_tighter_than(fed_by: dict[str, Promise], proposal: Proposal) -> Proposal
     if not feed or (feed.seconds <= limit.seconds and feed.on_weekdays <= limit.on_weekdays):
         return proposal
     seconds, on_weekdays = max(feed.seconds, limit.seconds), feed.on_weekdays or limit.on_weekdays
-    note = f"It is allowed no less than {feed.asset_name}, which feeds it."
+    note = f"It allows no less than {feed.asset_name}."
     limit = replace(limit, seconds=seconds, on_weekdays=on_weekdays)
     return replace(proposal, limit=limit, notes=(*proposal.notes, note))

@@ -39,7 +39,7 @@ class Pace(Struct, frozen=True):
             return f"is built every {roughly(self.wait)}"
         if self.limit:
             return f"is allowed {in_words(self.limit)}"
-        return "has too few builds on record to show how often it is built"
+        return "has too few builds on record"
 
 
 class Route(Struct, frozen=True):

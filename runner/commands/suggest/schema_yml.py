@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...shared.grouping import grouped
 from .candidates import Omission
-from .entries import Draft, Suggestions
+from .entries import HOW_TO_CONFIRM, PROJECT_FILE, TESTS, Draft, Suggestions
 from .yaml_text import Branch, Indents, as_lines, wrapped
 
 _NAMES_SHOWN = 8
@@ -22,11 +22,13 @@ def leftovers(suggestions: Suggestions, written: Sequence[Draft]) -> str:
 
 
 def counted(drafts: Sequence[Draft]) -> str:
-    settings = sum(draft.is_setting for draft in drafts)
-    checks, placeholders = len(drafts) - settings, sum(draft.is_placeholder for draft in drafts)
-    counts = [(settings, "setting"), (checks, "check")]
-    words = " and ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n)
-    return f"{words}, {placeholders:,} with a placeholder for a limit" if placeholders else words
+    checks, placeholders = sum(d.checks for d in drafts), sum(d.is_placeholder for d in drafts)
+    words = f"{_count(len(drafts), 'draft')} for {_count(checks, 'check')}"
+    return f"{words}, with {_count(placeholders, 'placeholder')}" if placeholders else words
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(labels: Sequence[str]) -> str:
@@ -38,14 +40,12 @@ def _preface(drafts: Sequence[Draft]) -> list[str]:
     if not drafts:
         return _comment("Shelflife found nothing that lacks a check and could take one.")
     if any(draft.is_described for draft in drafts):
-        by_hand = (
-            'move each entry marked "Merge into" to that file, since dbt allows an asset only one,'
-            " and save the rest"
-        )
+        by_hand = 'move each entry marked "Merge into" to that file, and save the rest'
     else:
         by_hand = "save this"
     return [
-        *_comment(f"Shelflife drafted {counted(drafts)}."),
+        *_comment(f"Shelflife made {counted(drafts)}."),
+        *_comment(HOW_TO_CONFIRM),
         *_comment(
             f"Add --write to put them in the project. Or {by_hand} as a new .yml file among your"
             " models."
@@ -54,11 +54,16 @@ def _preface(drafts: Sequence[Draft]) -> list[str]:
 
 
 def _blocks(suggestions: Suggestions, written: Sequence[Draft]) -> Iterator[list[str]]:
-    sections = grouped(suggestions.drafts, lambda draft: draft.entries[0].key)
-    for key in ("sources", "models", "snapshots"):
+    folders = [draft for draft in suggestions.drafts if draft.file == PROJECT_FILE]
+    others = [draft for draft in suggestions.drafts if draft.file != PROJECT_FILE]
+    sections = grouped(others, lambda draft: draft.entries[0].key)
+    for key in ("sources", "models", "snapshots", "exposures"):
         if key in sections:
             yield as_lines(list(map(_with_its_file, sections[key])), Indents())
-    blind_spots = [d.blind_spot for d in (*written, *suggestions.drafts) if d.blind_spot]
+    if folders:  # as a comment, since the document has a `models:` already
+        lines = as_lines([draft.entries for draft in folders], Indents())
+        yield [f"# Merge into {PROJECT_FILE}:", *(f"# {line}" for line in lines)]
+    blind_spots = [spot for d in (*written, *suggestions.drafts) for spot in d.blind_spots]
     yield _list("Where old data can pass", blind_spots)
     yield _list("Limits to look at again", suggestions.remarks)
     yield _list("Left out", list(_left_out(suggestions.omissions)))
@@ -68,7 +73,7 @@ def _with_its_file(draft: Draft) -> Branch:
     first, *middle, test = draft.entries
     if draft.is_described:
         first = replace(first, comments=(f"Merge into {draft.file}",))
-    if middle and middle[0].key == "versions" and not draft.is_setting:
+    if middle and middle[0].key == "versions" and test.key == TESTS:
         warning = "A version with tests of its own loses the model's, so repeat those here."
         test = replace(test, comments=(warning, *test.comments))
     return first, *middle, test

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from math import inf
 from typing import Any
 
 import yaml
@@ -45,6 +46,11 @@ class Place(Struct, frozen=True, eq=False):
         return next((pair for pair in reversed(self.node.value) if pair[0].value == key), None)
 
     @property
+    def order(self) -> float:
+        """Of what is added here, among all that is added to the file."""
+        return self.node.start_mark.index if self.parent else inf
+
+    @property
     def column(self) -> int:
         return int(self.node.value[0][0].start_mark.column) if self.node.value else 0
 
@@ -53,11 +59,14 @@ class YamlFile:
     def __init__(self, text: str) -> None:
         self._mark, text = _MARK * text.startswith(_MARK), text.removeprefix(_MARK)
         self._line_end = first[0] if (first := _LINE_END.search(text)) else "\n"
-        if text and not text.endswith(("\r", "\n")):
-            text += self._line_end
+        self._lacks_end = bool(text) and not text.endswith(("\r", "\n"))
+        text += self._line_end * self._lacks_end
         self._lines: list[str] = _LINE.findall(text)
         self._starts = [0, *accumulate(map(len, self._lines))]
         self._aliases = set(_ALIAS.findall(text))
+        # Each place is made once, so that all that is added to it goes in together.
+        self._items: dict[tuple[Place, str], Mapping[str, list[Place]]] = {}
+        self._mappings: dict[tuple[Place, str], Place] = {}
         try:
             data = _load(text)
             # dbt allows a tab between words, and this parser does not.
@@ -71,16 +80,19 @@ class YamlFile:
             raise UnsafeError("it is not a mapping")
         self.root = Place(node, data, Indents(mapping=next(_mapping_indents(node), 2)))
 
-    def items(self, place: Place, key: str) -> list[Place]:
-        """The mappings in the list under a key."""
+    def items(self, place: Place, key: str) -> Mapping[str, list[Place]]:
+        """The mappings in the list under a key, by name."""
         if not ((pair := place.pair(key)) and isinstance(pair[1], SequenceNode)):
-            return []
-        indents = self._indents(place, key)
-        return [
-            Place(node, data, indents, (place, key))
-            for node, data in zip(pair[1].value, place.data[key], strict=True)
-            if isinstance(data, dict)
-        ]
+            return {}
+        if (place, key) not in self._items:
+            indents = self._indents(place, key)
+            items = (
+                Place(node, data, indents, (place, key))
+                for node, data in zip(pair[1].value, place.data[key], strict=True)
+                if isinstance(data, dict)
+            )
+            self._items[place, key] = grouped(items, lambda item: name_of(item.data))
+        return self._items[place, key]
 
     def mapping(self, place: Place, key: str) -> Place:
         """The mapping under a key that the place has."""
@@ -88,14 +100,19 @@ class YamlFile:
             raise self._unsafe(place.node, f"takes `{key}` from an anchor")
         if not isinstance(pair[1], MappingNode):
             raise self._unsafe(pair[0], f"gives `{key}` a value that is not a mapping")
-        return Place(pair[1], place.data[key], place.indents, (place, key))
+        found = Place(pair[1], place.data[key], place.indents, (place, key))
+        return self._mappings.setdefault((place, key), found)
+
+    def require_room(self, place: Place, key: str) -> None:
+        """Raises unless the place can take this key, or the list under it one more item."""
+        self._require_own_lines(place, key)
+        if (pair := place.pair(key)) and not isinstance(pair[1], SequenceNode) and pair[1].value:
+            raise self._unsafe(pair[0], f"gives `{key}` a value that is not a list")
 
     def with_branches(self, additions: Sequence[tuple[Place, Branch]]) -> str:
-        """The text, with each branch at the end of its list. Call it once."""
+        """The text, with each branch at the end of its list or mapping. Call it once."""
         insertions = []
         for (place, key), some in grouped(additions, lambda it: (it[0], it[1][0].key)).items():
-            self._require_own_lines(place, key)
-            self._require_a_list(place, key)
             lines = as_lines([it[1] for it in some], self._indents(place, key), place.column)
             is_new_key = key not in place.data
             at = self._line_for_key(place, key) if is_new_key else self._line_for_item(place, key)
@@ -111,7 +128,8 @@ class YamlFile:
         text = "".join(new + old for new, old in zip(before, [*self._lines, ""], strict=True))
         if not _reads_as(text, self.root.data):
             raise UnsafeError("new lines would change the meaning of the old")
-        return self._mark + text
+        keeps_its_end = self._lacks_end and not before[-1]
+        return self._mark + (text.removesuffix(self._line_end) if keeps_its_end else text)
 
     def _require_own_lines(self, place: Place, key: str) -> None:
         """The list, and all that it is in, must take more lines and be this asset's alone."""
@@ -126,10 +144,6 @@ class YamlFile:
         if key in place.data and not pair:
             raise self._unsafe(place.node, f"takes `{key}` from an anchor")
 
-    def _require_a_list(self, place: Place, key: str) -> None:
-        if (pair := place.pair(key)) and not isinstance(pair[1], SequenceNode) and pair[1].value:
-            raise self._unsafe(pair[0], f"gives `{key}` a value that is not a list")
-
     def _unsafe(self, node: Node, why: str) -> UnsafeError:
         return UnsafeError(f"line {self._line_of(node.start_mark) + 1} {why}")
 
@@ -142,10 +156,10 @@ class YamlFile:
         return place.indents
 
     def _line_for_key(self, place: Place, key: str) -> int:
-        """Tests and settings go above the columns, so that none is taken for the last column's."""
+        """Tests and settings go above columns and tables, lest they be taken for the last one's."""
         if not place.node.value:
             return len(self._lines)
-        later = [node for node, _ in place.node.value[1:] if node.value == "columns"]
+        later = [node for node, _ in place.node.value[1:] if node.value in {"columns", "tables"}]
         if later and key in {TESTS, "config"}:
             return self._above_comments(self._line_of(later[0].start_mark), place.column)
         return self._above_comments(self._end_of(place), place.column)
@@ -170,6 +184,10 @@ class YamlFile:
 
     def _line_of(self, mark: Any) -> int:  # noqa: ANN401
         return bisect_right(self._starts, mark.index) - 1
+
+
+def name_of(entry: Mapping[str, object]) -> str:
+    return str(entry.get("v", entry.get("name")))
 
 
 def _load(text: str) -> Any:  # noqa: ANN401

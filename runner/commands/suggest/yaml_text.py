@@ -12,7 +12,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from ...shared.grouping import grouped
-from .entries import Entry, Placeholder
+from .entries import Entry
 
 _WIDTH = 100
 
@@ -39,21 +39,25 @@ def as_lines(branches: Sequence[Branch], indents: Indents, column: int = 0) -> l
     yaml.indent(mapping=indents.mapping, sequence=indents.item, offset=indents.dash)
 
     def filled(
-        content: Mapping[str, object], branches: Sequence[Branch], depth: int
+        content: Mapping[str, object], branches: Sequence[Branch], left: int
     ) -> CommentedMap:
-        left, tree = depth * indents.item, CommentedMap({k: _styled(v) for k, v in content.items()})
+        tree = CommentedMap({key: _styled(value) for key, value in content.items()})
         for alike in grouped(filter(None, branches), lambda branch: repr(branch[0])).values():
-            entry = alike[0][0]
-            indent = left if entry.is_setting else left + indents.dash
+            entry, inner = alike[0][0], [branch[1:] for branch in alike]
+            indent = left + indents.dash * entry.is_item
             above = [line for it in entry.comments for line in wrapped(it, column + indent)]
             at: str | int
-            if entry.is_setting:
-                holder, at = tree, entry.key
-                tree[at] = entry.content[entry.key]
-            else:
+            if entry.is_item:
                 holder = tree.setdefault(entry.key, CommentedSeq())
-                at, above = len(holder), [""] * bool(holder and column + depth == 0) + above
-                holder.append(filled(entry.content, [b[1:] for b in alike], depth + 1))
+                at, above = len(holder), [""] * bool(holder and column + left == 0) + above
+                holder.append(filled(entry.content, inner, left + indents.item))
+            else:
+                holder, at = tree, entry.key
+                tree[at] = (
+                    filled({}, inner, left + indents.mapping)
+                    if inner[0]
+                    else _styled(entry.content, on_one_line=True)
+                )
             if above:
                 before = "".join(f"{line}\n" for line in above)
                 holder.yaml_set_comment_before_after_key(at, before, indent=indent)
@@ -79,13 +83,13 @@ def _escaped(character: str) -> str:
     return character if character.isprintable() else ascii(character)[1:-1]
 
 
-def _styled(value: object) -> object:
+def _styled(value: object, *, on_one_line: bool = False) -> object:
     if isinstance(value, Mapping):
-        styled = {key: _styled(each) for key, each in value.items()}
-        for key, each in value.items():
-            if isinstance(each, Placeholder):
-                styled = CommentedMap(styled)
-                styled.yaml_add_eol_comment("placeholder", key, column=0)
+        styled = CommentedMap(
+            {k: _styled(v, on_one_line=k == "arguments") for k, v in value.items()}
+        )
+        if on_one_line:
+            styled.fa.set_flow_style()
         return styled
     if isinstance(value, str):  # double quotes are the one style that escapes a line break
         return str(value) if value.isprintable() else DoubleQuotedScalarString(value)
