@@ -285,7 +285,7 @@ def test_the_coverage_command(project):
     run = project.shelflife("coverage", "--exclude", "guess", "--fail-under", "55.6%")
     assert (run.code, run.stderr) == (
         1,
-        "That is under 55.6%. `shelflife suggest` drafts checks.\n",
+        "That is under 55.6%. `shelflife suggest --select NAME` drafts a check.\n",
     )
     assert run.stdout.splitlines() == [
         "UNCHECKED      TYPE    DEPENDENT EXPOSURES  DEPENDENT CHECKS",

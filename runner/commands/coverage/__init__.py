@@ -40,6 +40,6 @@ def coverage(sensor: Sensor, fail_under: float | None, format_: str) -> ExitCode
     found = read_coverage(sensor)
     click.echo(found.as_json() if format_ == "json" else found.as_table())
     if fail_under is not None and found.percent < fail_under:
-        say(f"That is under {fail_under:g}%. `shelflife suggest` drafts checks.")
+        say(f"That is under {fail_under:g}%. `shelflife suggest --select NAME` drafts a check.")
         return ExitCode.VIOLATION
     return ExitCode.FRESH

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     " Exits 3 if there are any.",
 )
 def suggest(sensor: Sensor, write: bool) -> ExitCode:
-    """Draft checks for the sources, the dashboards and the last models."""
+    """Draft checks for sources, dashboards and the last models."""
     from .draft import draft_checks
     from .schema_yml import schema_yml
 
