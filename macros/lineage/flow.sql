@@ -7,8 +7,11 @@
 {% macro settle_tables(ids, building, tables, readings, defers=true) %}
     {% set lineage = shelflife.lineage_to_settle(ids, building, tables, defers) %}
     {% do shelflife.take_readings(lineage, building, readings) %}
-    {% set built = lineage | select("in", building) | reject("in", tables) | list %}
-    {% do shelflife.take_marks(built, readings) if built %}
+    {% set nodes, incremental = shelflife.outline().nodes, [] %}
+    {% for id in lineage if id in building and id not in tables and nodes[id]["config"]["materialized"] == "incremental" %}
+        {% do incremental.append(id) %}
+    {% endfor %}
+    {% do shelflife.take_marks(incremental, readings) if incremental %}
     {% do shelflife.flow(lineage, building, tables, readings) %}
 {% endmacro %}
 

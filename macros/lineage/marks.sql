@@ -1,15 +1,12 @@
 {#
-    Read how far the incremental models among these have got, now that they are built, into the
+    Read how far these incremental models have got, now that they are built, into the
     memory `marks`. A `mark` is the newest value of a column, or else the row count, and `by` says
     which. `period` is how long such a value may cover, and `is_inputs` whether an input checks a
     column of that name.
 #}
 {% macro take_marks(ids, readings) %}
     {% set marks, nodes, steps = shelflife.memory("marks"), shelflife.outline().nodes, shelflife.steps() %}
-    {% set unmarked = [] %}
-    {% for id in ids if id not in marks and nodes[id]["config"]["materialized"] == "incremental" %}
-        {% do unmarked.append(id) %}
-    {% endfor %}
+    {% set unmarked = ids | reject("in", marks) | list %}
     {% if not unmarked %} {{ return("") }} {% endif %}
 
     {% set of_inputs, columns, checks = shelflife.checked_columns_behind(unmarked), shelflife.columns_of(unmarked), {} %}

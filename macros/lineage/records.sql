@@ -31,7 +31,8 @@
                 ),
                 last_builds as ({{ shelflife.last_builds("select * from attempts") }})
             select
-                listed_key, {{ shelflife.micros("built_at") }}, coalesce(built_by, ''), digest,
+                listed_key, {{ shelflife.micros("built_at") }}, coalesce(built_by, ''),
+                case when {{ shelflife.is_current_holding() }} then 'current' else 'earlier' end as standing,
                 {{ columns | join(", ") }}
             from listed
             left join last_builds on listed_key = built_key
@@ -39,25 +40,20 @@
                 on listed_key = relation_key and coalesce(built_by, '') = invocation_id
         {% endset %}
         {% for row in shelflife.query(select) %}
-            {% set by_digest = found.setdefault(row[0], (row[1], row[2], {}))[2] %}
-            {% set holds = by_digest.setdefault(row[3], []) %}
+            {% set by_standing = found.setdefault(row[0], (row[1], row[2], {}))[2] %}
+            {% set holds = by_standing.setdefault(row[3], []) %}
             {% set hold = dict(zip(columns, row[4:])) %}
             {% do holds.append(hold) if hold["kind"] not in (none, "none") %}
         {% endfor %}
     {% endfor %}
 
-    {% set digest = shelflife.outline().digest %}
     {% for id in unread %}
-        {% set built_at, built_by, by_digest = found[steps[id]["relation_key"]] %}
+        {% set built_at, built_by, by_standing = found[steps[id]["relation_key"]] %}
         {% do records.update({id: {
             "built_at": built_at,
             "built_by": built_by,
-            "is_current": digest in by_digest,
-            "holds": (
-                by_digest[digest] if digest in by_digest
-                else [] if built_at is none
-                else by_digest.values() | sum(start=[])
-            ),
+            "is_current": "current" in by_standing,
+            "holds": by_standing.get("current", [] if built_at is none else by_standing.get("earlier")),
         } }) %}
     {% endfor %}
     {{ return(records) }}
@@ -102,7 +98,7 @@
         from ({{ shelflife.stored("holdings") }}) as holdings
         left join ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
             on relation_key = built_key
-        where invocation_id = coalesce(built_by, '') and digest = '{{ shelflife.outline().digest }}'
+        where invocation_id = coalesce(built_by, '') and {{ shelflife.is_current_holding() }}
     {% endset %}
     {% set known = set(shelflife.query(select) | map("first") | list) %}
     {% set steps, unknown = shelflife.steps(ids), [] %}

@@ -212,9 +212,13 @@
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
-    {% for name in (("steps", "places", "lineage parts") if reformed or rows | rejectattr("outcome", "eq", "success") | list else ()) %}
-        {% do shelflife.memory(name).clear() %}
-    {% endfor %}
+    {% if reformed or rows | rejectattr("outcome", "eq", "success") | list %}
+        {% set steps = shelflife.memory("steps") %}
+        {% for id in shelflife.to_be_built() + attempts | map(attribute="asset_id") | list %}
+            {% do steps.pop(id, none) %}
+        {% endfor %}
+        {% do shelflife.memory("places").clear() %} {% do shelflife.memory("lineage parts").clear() %}
+    {% endif %}
     {% do shelflife.memory("recorded").update(builds=true) %}
     {% do shelflife.note_reform() if reformed %}
 {% endmacro %}

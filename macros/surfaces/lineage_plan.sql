@@ -83,7 +83,7 @@
         stored as (
             select *
             from ({{ shelflife.stored("holdings") }}) as holdings
-            where digest = '{{ shelflife.outline().digest }}'
+            where {{ shelflife.is_current_holding() }}
         )
     select {{ columns }}
     from stored

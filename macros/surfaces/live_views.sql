@@ -24,6 +24,7 @@
         {{ return("") }}
     {% endif %}
 
+    {% do shelflife.write_inputs(parts) %}
     {% do shelflife.write_view("assets", shelflife.base_view(
         shelflife.row_parts(assets.values(), shelflife.asset_columns(), parts)
     )) %}
@@ -49,13 +50,13 @@
 
 
 {% macro internal_views() %}
-    {{ return(["live_exposures", "live", "live_dlt", "live_dynamic_tables", "assets", "exposures", "coverage"]) }}
+    {{ return(["live_exposures", "live", "live_dlt", "live_dynamic_tables", "assets", "exposures", "coverage", "inputs"]) }}
 {% endmacro %}
 
 
 {# The digest of the project that the views were written for, or none if there are no views. #}
 {% macro views_digest() %}
-    {{ return(shelflife.query("select max(views_digest) from " ~ shelflife.state_relation("ledger"))[0][0]) }}
+    {{ return(shelflife.query("select max(views_digest) from (" ~ shelflife.stored("ledger") ~ ") as ledger")[0][0]) }}
 {% endmacro %}
 
 
