@@ -9,7 +9,7 @@ import sys
 
 from integration_tests.harness.telemetry import NO_TELEMETRY
 
-from . import commands, package, peers, standin, ticks, year
+from . import commands, package, peers, standin, ticks, weight, year
 from .projects import ROOT
 from .simulated import fortnight, looks, real_day
 
@@ -18,7 +18,7 @@ SECTIONS = {
     for section in (
         *(peers.peers, peers.cold, peers.postgres),
         *(ticks.tick, ticks.scale, ticks.holidays, ticks.dlt, ticks.mixed, year.year),
-        *(package.dbt, package.views, package.lineage),
+        *(weight.weight, package.dbt, package.views, package.lineage),
         *(commands.commands, standin.snowflake),
         *(fortnight.rebuilding, real_day.real_day, looks.looks),
     )

@@ -108,9 +108,22 @@ def lineage(count: int = 5000) -> Rows:
     )
     yield "freshness_status's CPU time", secs(ours), times(ours, theirs, "column checks")
 
-    projects.check_layers(folder, max_staleness="25h")
-    run(["dbt", "parse"], folder, codes=(0,))
-    yield "the first dbt run of one model after an edit", *_hooks(folder, "--select", middle)
+    last_tenth = projects.table_names(count // 5)[-count // 50]
+    for title, edit in {
+        "a new ref": partial(projects.add_ref, folder / f"models/layers/{middle}.sql", "m0"),
+        "a new limit for every model": partial(projects.check_layers, folder, max_staleness="25h"),
+        "a new limit for a source behind a tenth": partial(_tighten, folder, last_tenth),
+    }.items():
+        edit()
+        run(["dbt", "parse"], folder, codes=(0,))
+        yield f"the first dbt run of one model after {title}", *_hooks(folder, "--select", middle)
+
+
+def _tighten(folder: Path, source: str) -> None:
+    declared = yaml.safe_load((folder / "models/sources.yml").read_text())
+    for table in declared["sources"][0]["tables"]:
+        table |= projects.declared(max_staleness="12h") if table["name"] == source else {}
+    projects.write(folder / "models/sources.yml", declared)
 
 
 def _hooks(folder: Path, *selection: str, runs: int = 1) -> tuple[str, str]:

@@ -188,6 +188,10 @@ def add_lineage(folder: Path, count: int, sources: int, width: int = 10) -> None
         write(folder / f"models/layers/m{n}.sql", edges + select)
 
 
+def add_ref(model: Path, name: str) -> None:
+    write(model, f"{model.read_text()}\n-- {{{{ ref('{name}') }}}}")
+
+
 def check_layers(folder: Path, **arguments: str) -> None:
     check = {"max_staleness": "24h"} | arguments
     layers = {"+materialized": "table", "+meta": {"shelflife": check}}

@@ -19,13 +19,15 @@ one_stream = [(os.POSIX_SPAWN_DUP2, 1, 2)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=one_stream)
 _, status, usage = os.wait4(child, 0)
 seconds = time.perf_counter() - started
-print(seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
+cpu_seconds = usage.ru_utime + usage.ru_stime
+print(seconds, cpu_seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status), file=sys.stderr)
 """
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -40,10 +42,10 @@ def run(command: Sequence[str | Path], folder: Path, codes: Sequence[int] = (0, 
         text=True,
         check=True,
     )
-    seconds, kilobytes, code = finished.stderr.split()
+    seconds, cpu_seconds, kilobytes, code = finished.stderr.split()
     if int(code) not in codes:
         raise SystemExit(f"{command} exited with {code}:\n{finished.stdout[-3000:]}")
-    return Timing(float(seconds), int(kilobytes) / 1024, finished.stdout)
+    return Timing(float(seconds), float(cpu_seconds), int(kilobytes) / 1024, finished.stdout)
 
 
 def median(once: Callable[[], Timing], runs: int = 5) -> Timing:

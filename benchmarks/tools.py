@@ -11,7 +11,8 @@ from pathlib import Path
 from . import projects
 from .timing import Timing, median, run
 
-PEERS = {
+ENVIRONMENTS = {
+    "dbt-1.11": ["dbt-core~=1.11.0", "dbt-duckdb==1.12.0"],
     "soda": ["soda-core-duckdb==3.5.6", "setuptools"],
     "freshcal": ["freshcal[duckdb]==0.1.3"],
 }
@@ -83,13 +84,20 @@ def _finder(pattern: str) -> Callable[[str], set[str]]:
     return lambda output: set(re.findall(pattern, output, re.MULTILINE))
 
 
-def _peer(name: str, count: int) -> tuple[Path, Path]:
-    """The programs of the peer's own environment, which pip compiles, and its tables."""
+def programs_of(name: str) -> Path:
+    """The programs of a tool's own environment, which pip compiles."""
     environment = projects.WORK / f"env-{name}"
-    if not (environment / "bin" / name).exists():
+    if not (environment / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([environment / "bin/pip", "install", "--quiet", *PEERS[name]], check=True)
-    folder = projects.new_folder(f"{name}-{count}")
+        install = [environment / "bin/pip", "install", "--quiet", *ENVIRONMENTS[name]]
+        subprocess.run(install, check=True)
+        (environment / "installed").touch()
+    return environment / "bin"
+
+
+def _peer(name: str, count: int) -> tuple[Path, Path]:
+    """The peer's programs, and its tables."""
+    programs, folder = programs_of(name), projects.new_folder(f"{name}-{count}")
     tables = projects.tables_sql(count)
-    projects.load(folder / "warehouse.duckdb", tables, python=environment / "bin/python")
-    return environment / "bin", folder
+    projects.load(folder / "warehouse.duckdb", tables, python=programs / "python")
+    return programs, folder
