@@ -122,7 +122,8 @@ def lineage(count: int = 5000) -> Rows:
 def _tighten(folder: Path, source: str) -> None:
     declared = yaml.safe_load((folder / "models/sources.yml").read_text())
     for table in declared["sources"][0]["tables"]:
-        table |= projects.declared(max_staleness="12h") if table["name"] == source else {}
+        if table["name"] == source:
+            table.update(projects.declared(max_staleness="12h"))
     projects.write(folder / "models/sources.yml", declared)
 
 

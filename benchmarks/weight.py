@@ -26,7 +26,7 @@ def weight() -> Rows:
 
 
 def shop(name: str) -> Path:
-    """400 models in four layers. Staging views read a source, and each table joins two of the layer before."""
+    """A layer of views on the sources, and three of tables that each join two of the last."""
     limit = {"error_after": {"count": 7, "period": "day"}}
     config = {"loaded_at_field": "loaded_at", "freshness": limit}
     folder = projects.dbt_project(name, _SOURCES, lambda _: {"config": config})

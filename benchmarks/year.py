@@ -47,8 +47,8 @@ def _compared(
     for first, last in ((0, 1), (1, 365)):
         load(_PAST.format(schema=schema, first=first, last=last, now=projects.NOW))
         run(["dbt", "run", "--select", "m50"], folder, codes=(0,))
-        if title == "PostgreSQL":  # as autovacuum would have, over the year
-            load(f"vacuum analyze {schema}.shelflife__bench__builds")
+        if title == "PostgreSQL":  # a real year moves a few rows at a time, and leaves no such gap
+            load(f"vacuum full analyze {schema}.shelflife__bench__builds")
         figures.append(
             {
                 "the hooks of one model": hooks_seconds(folder, "--select", "m50", runs=3)[0],
