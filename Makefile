@@ -45,7 +45,7 @@ test-snowflake: $(ENV)  ## Run the Snowflake cases on a real account; see docs/s
 
 test-dbt-2: $(ENV) .venv-dbt-2/installed
 	.venv-dbt-2/bin/$(PYTEST) -m "$(CORE)" --dbt=.venv-dbt-2/bin/dbt integration_tests
-	.venv-dbt-2/bin/offline $(BIN)/$(PYTEST) -m "core and snowflake and not wider" --dbt=.venv-dbt-2/alone/dbt integration_tests
+	.venv-dbt-2/bin/offline $(BIN)/$(PYTEST) -m "core and snowflake" --dbt=.venv-dbt-2/alone/dbt integration_tests
 
 test-dbt-%: .venv-dbt-%/installed
 	.venv-dbt-$*/bin/$(PYTEST) -m "$(CORE) and not wider"
