@@ -16,14 +16,15 @@
 
 {# The `reads` that dbt knows of. An ephemeral model is part of its reader, so what it reads is listed in its place. #}
 {% macro nodes_read(node) %}
-    {% set nodes, reads, inlined = shelflife.outline().nodes, {}, shelflife.memory("inlined reads") %}
+    {% set nodes, reads, known = shelflife.outline().nodes, {}, shelflife.memory("reads by parent") %}
     {% for id in node["depends_on"].get("nodes") or [] if id in nodes %}
-        {% if nodes[id]["config"]["materialized"] == "ephemeral" %}
-            {% do inlined.update({} if id in inlined else {id: shelflife.nodes_read(nodes[id])}) %}
-            {% do reads.update(inlined[id]) %}
-        {% else %}
-            {% do reads.update({shelflife.key_of(nodes[id]): shelflife.asset_name(nodes[id])}) %}
+        {% if id not in known %}
+            {% do known.update({id: (
+                shelflife.nodes_read(nodes[id]) if nodes[id]["config"]["materialized"] == "ephemeral"
+                else {shelflife.key_of(nodes[id]): shelflife.asset_name(nodes[id])}
+            )}) %}
         {% endif %}
+        {% do reads.update(known[id]) %}
     {% endfor %}
     {{ return(reads) }}
 {% endmacro %}
@@ -121,8 +122,7 @@
 
 
 {# Whether a model that has just been built is known to have had another form than this before. #}
-{% macro stood_otherwise(node, form) %}
-    {% set recorded = shelflife.recorded_forms().get(shelflife.locate(node["relation_name"])["key"], {}) %}
+{% macro stood_otherwise(node, form, recorded) %}
     {% if not recorded.get("kind") %}
         {{ return(node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory("existing models")) }}
     {% endif %}

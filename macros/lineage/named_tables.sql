@@ -4,12 +4,11 @@
     Its own catalog is left out, since that is never stale.
 #}
 {% macro named_tables(node) %}
-    {% if node.get("language") == "python" or not node.get("raw_code") or shelflife.opts_out(node) %}
+    {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
+    {% if id in known %} {{ return(known[id]) }}
+    {% elif node.get("language") == "python" or not node.get("raw_code") or shelflife.opts_out(node) %}
         {{ return([]) }}
     {% endif %}
-
-    {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
-    {% if id in known %} {{ return(known[id]) }} {% endif %}
 
     {% set catalog = "(?i)\\b(?:information_schema|pg_catalog)\\b" %}
     {% for name in shelflife.names_after_from(node["raw_code"]) if not modules.re.search(catalog, name) %}

@@ -149,7 +149,7 @@
 
 {# Store each attempt at the time that it ended, by the warehouse's clock. #}
 {% macro record_builds(attempts) %}
-    {% set nodes, rows, reformed = shelflife.outline().nodes, [], [] %}
+    {% set nodes, forms, rows, reformed = shelflife.outline().nodes, shelflife.recorded_forms(), [], [] %}
     {% set ends = attempts | map(attribute="ended") | list %}
     {% set first = attempts | selectattr("ended") | map(attribute="started") | min | default(none) %}
     {% set run_started, first_started = shelflife.micros_of_each([run_started_at, first]) %}
@@ -157,14 +157,15 @@
         attempts, shelflife.warehouse_times(ends), shelflife.warehouse_times(ends, running=true)
     ) %}
         {% set node, outcome = nodes[attempt["asset_id"]], attempt["outcome"] %}
+        {% set key = shelflife.locate(node["relation_name"])["key"] %}
         {% set form = shelflife.form_in_code(node) if outcome == "success" else none %}
         {% set kind = form["kind"] if form else "table" if outcome == "empty" else none %}
-        {% set is_reformed = kind and kind != shelflife.asset_kind(node) or form and shelflife.stood_otherwise(node, form) %}
+        {% set is_reformed = kind and kind != shelflife.asset_kind(node) or form and shelflife.stood_otherwise(node, form, forms.get(key, {})) %}
         {% do reformed.extend([node] if is_reformed else []) %}
         {% do rows.append(dict(
             attempt.get("batches", {}),
             asset_id=attempt["asset_id"],
-            relation_key=shelflife.locate(node["relation_name"])["key"],
+            relation_key=key,
             outcome=outcome,
             message=shelflife.build_error(attempt["message"]) if outcome == "error" else none,
             build_seconds=attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,

@@ -46,6 +46,7 @@
 
 {# Whether there is an environment deferred to, whose record of builds this role cannot read. #}
 {% macro defers_blindly() %}
+    {% if not shelflife.defers() %} {{ return(false) }} {% endif %}
     {% set home = shelflife.state_home(deferred=true) %}
-    {{ return(shelflife.defers() and not (home and shelflife.stored_format(home))) }}
+    {{ return(not (home and shelflife.stored_format(home))) }}
 {% endmacro %}
