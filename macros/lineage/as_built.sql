@@ -5,7 +5,7 @@
 #}
 {% macro form_in_code(node) %}
     {% set reads = shelflife.nodes_read(node) %}
-    {% for name in shelflife.named_tables(node) %}
+    {% for name in shelflife.named_as_built(node) %}
         {% do reads.update({"named " ~ name: name}) %}
     {% endfor %}
     {# --sample writes the end of its window into a view, which then takes no more rows than a table does. #}
@@ -124,7 +124,10 @@
 {% macro stood_otherwise(node, form) %}
     {% set recorded = shelflife.recorded_forms().get(shelflife.locate(node["relation_name"])["key"], {}) %}
     {% if not recorded.get("kind") %}
-        {{ return(node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory("existing models")) }}
+        {{ return(
+            node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory("existing models")
+            or shelflife.memory("named by jinja").get(node["unique_id"])
+        ) }}
     {% endif %}
     {{ return(recorded["kind"] != form["kind"] or recorded["reads"] and fromjson(recorded["reads"]) | sort != form["reads"] | sort) }}
 {% endmacro %}

@@ -39,10 +39,11 @@
 {# Carry holds down a lineage. Returns those in each step. #}
 {% macro flow(lineage, building, tables, readings) %}
     {% set steps, records, marks = shelflife.steps(), shelflife.memory("records"), shelflife.memory("marks") %}
-    {% set offers, inside = {}, {} %}
+    {% set nodes, offers, inside = shelflife.outline().nodes, {}, {} %}
     {% for id, parents in lineage.items() %}
         {% set step, arriving, offer = steps[id], [], [] %}
         {% for parent in parents %} {% do arriving.extend(offers[parent]) %} {% endfor %}
+        {% do step.update(unmeasured=shelflife.named_as_built(nodes[id])) if id in building %}
         {% if step["unmeasured"] %}
             {% do arriving.extend(shelflife.unmeasured_holds(shelflife.named_origins(step))) %}
         {% endif %}

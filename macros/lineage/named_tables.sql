@@ -11,8 +11,7 @@
     {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
     {% if id in known %} {{ return(known[id]) }} {% endif %}
 
-    {% set catalog = "(?i)\\b(?:information_schema|pg_catalog)\\b" %}
-    {% for name in shelflife.names_after_from(node["raw_code"]) if not modules.re.search(catalog, name) %}
+    {% for name in shelflife.names_after_from(node["raw_code"]) if not shelflife.is_catalog(name) %}
         {% do tables.append(
             ("a table that its Jinja names" if not node["depends_on"]["nodes"] else none) if name == "__jinja__"
             else (name.replace("__jinja__", "*") if "." in name else none) if "__jinja__" in name
@@ -23,6 +22,11 @@
     {% endfor %}
     {% do known.update({id: tables | select | unique | list}) %}
     {{ return(known[id]) }}
+{% endmacro %}
+
+
+{% macro is_catalog(name) %}
+    {{ return(modules.re.search("(?i)\\b(?:information_schema|pg_catalog)\\b", name)) }}
 {% endmacro %}
 
 

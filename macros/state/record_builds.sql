@@ -212,7 +212,10 @@
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
-    {% for name in (("steps", "places", "lineage parts") if reformed or rows | rejectattr("outcome", "eq", "success") | list else ()) %}
+    {% set is_as_in_code = not (
+        reformed or rows | rejectattr("outcome", "eq", "success") | list or shelflife.memory("named by jinja").values() | select | list
+    ) %}
+    {% for name in (() if is_as_in_code else ("steps", "places", "lineage parts")) %}
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {% do shelflife.memory("recorded").update(builds=true) %}
