@@ -345,3 +345,23 @@ def test_a_model_that_takes_no_new_rows_is_tried_once_within_its_limit(new_proje
     assert built == [False, False, False, True, False, False, False, True, False]
     (mart,) = project.shelflife("status", "--format", "json", "--select", "mart").json()
     assert (mart["status"], mart["reason"]) == ("warn", "no_new_rows")
+
+
+@pytest.mark.core
+def test_a_calendar_is_built_with_what_joins_to_it(new_project, real_warehouse):
+    days = start(project := new_project(real_warehouse))
+    today = "least(current_date, cast(timestamp '{{ env_var('NOW') }}' as date))"
+    dates = "(values (date '2026-03-11'), (date '2026-03-12')) as dates (day)"
+    project.model("spine", f"select day from {dates} where day <= {today}")
+    project.model("calendar", f"select day from {relation('spine')}")
+    project.model("fixed", "select 1 as id, current_timestamp as built_at")
+    joined = f"{select_from('raw.orders', 'fixed')} join {relation('calendar')} on day = ts::date"
+    project.model("daily", joined, fresh("daily", "20h"))
+    project.dbt("run")
+    assert rebuild(project).stderr.endswith("Nothing to rebuild.\n")
+
+    days.wait(days=1, loading=ORDERS)
+    said = rebuild(project).stderr
+    assert "calendar  it changes with the clock, and daily needs it now" in said
+    assert days.built() == ["calendar", "daily", "spine"]
+    assert times(project, "daily") == times(project, "raw.orders")

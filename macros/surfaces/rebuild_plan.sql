@@ -38,6 +38,7 @@
         "listings": listings,
         "records": shelflife.tidy(shelflife.build_records()),
         "loadings": shelflife.loadings(models),
+        "clock_driven": shelflife.clock_driven(models),
         "tested_together": shelflife.outline().tested_together,
         "limits": limits,
         "holds": shelflife.tidy(holds),
@@ -98,6 +99,23 @@
         {% do loadings[id].update(is_fed_a_window=true) %}
     {% endfor %}
     {{ return(loadings) }}
+{% endmacro %}
+
+
+{#
+    The ids of the models that have no source behind them and change with the present, as a calendar
+    that ends at `current_date` does, and of those that are made from one.
+#}
+{% macro clock_driven(models) %}
+    {% set nodes, steps, fed, driven = shelflife.outline().nodes, shelflife.steps(), {}, {} %}
+    {% for id, parents in shelflife.ancestry(models | map(attribute="unique_id") | list).items() %}
+        {% if steps[id]["kind"] == "source" or parents | select("in", fed) | list %}
+            {% do fed.update({id: true}) %}
+        {% elif parents | select("in", driven) | list or shelflife.goes_by_the_clock(nodes[id], shelflife.code_of(nodes[id])) %}
+            {% do driven.update({id: true}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(driven | list) }}
 {% endmacro %}
 
 

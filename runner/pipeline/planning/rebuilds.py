@@ -47,6 +47,7 @@ class RebuildPlan(Struct, frozen=True):
     replaced: frozenset[str]  # the tables whose build drops the views over them
     stored_views: frozenset[str]  # the tables that are dropped as a view would be
     loadings: dict[str, Loading]  # by id, of all but plain tables
+    clock_driven: frozenset[str]  # the models with no source behind them that change with time
     tested_together: list[Comparison]
     limits: dict[str, Limits]  # by check, but for those on sources
     listings: list[str]  # for each database, a select of the relations that exist

@@ -52,6 +52,7 @@ class Node(Struct, frozen=True):
     drops_views: bool = False  # building it drops the views over it
     is_dropped_too: bool = False  # it is such a view
     is_missing: bool = False  # or emptied by --empty
+    is_clock_driven: bool = False  # no source feeds it, and it changes with time, like a calendar
     is_anothers: bool = False  # a package's table that no run of this project has tried to build
     built_at: float = UNKNOWN
     started_at: float = UNKNOWN  # of the dbt run that built it

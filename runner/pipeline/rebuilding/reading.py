@@ -121,6 +121,7 @@ def _node(
         drops_views=id_ in rebuilds.replaced,
         is_dropped_too=asset.kind == "view" or id_ in rebuilds.stored_views,
         is_missing=bool(is_built_by_us and asset.relation_key and not is_there),
+        is_clock_driven=id_ in rebuilds.clock_driven,
         is_anothers=id_ in rebuilds.packaged and is_there and not record,
         built_at=seconds(record.get("built_at")),
         maybe_built_at=seconds(record.get("maybe_built_at")),

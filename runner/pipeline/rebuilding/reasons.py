@@ -13,6 +13,7 @@ _BESIDES = {
     "behind": "its inputs have moved",
     "missing": "it does not exist, or was left empty",
     "failed_a_test": "its last build failed a test",
+    "clock_driven": "it changes with the clock",
     "dropped": "dbt drops it with a table that it reads",
     "read": "{} keeps what it reads from it",
     "compared": "a test of {} reads it",

@@ -11,7 +11,9 @@ from .facts import Facts, Node
 from .lags import Lags
 from .needs import Need
 
-Why = Literal["needed", "behind", "missing", "failed_a_test", "dropped", "read", "compared"]
+Why = Literal[
+    "needed", "behind", "missing", "failed_a_test", "clock_driven", "dropped", "read", "compared"
+]
 
 
 class Build(Struct, frozen=True):
@@ -94,8 +96,11 @@ def _why(node: Node, is_needed: bool, is_behind: bool, is_read: bool) -> Why | N
         return None
     if is_needed or is_behind:
         return "needed" if is_needed else "behind"
-    can_repeat = node.loading.kind != "append"
-    return "failed_a_test" if is_read and node.failed_a_test and can_repeat else None
+    if not is_read or node.loading.kind == "append":
+        return None
+    if node.failed_a_test:
+        return "failed_a_test"
+    return "clock_driven" if node.is_clock_driven else None
 
 
 def _is_out_of_date(node: Node, lags: Lags, under_snapshots: Collection[str]) -> bool:
@@ -104,7 +109,7 @@ def _is_out_of_date(node: Node, lags: Lags, under_snapshots: Collection[str]) ->
         return True
     may_have_changed = node.id in under_snapshots and lags.has_a_source(node.id)
     is_table = node.kind == "table" and node.loading.kind != "append"
-    return is_table and (may_have_changed or node.id in lags.maybe_behind)
+    return is_table and (may_have_changed or node.is_clock_driven or node.id in lags.maybe_behind)
 
 
 def _in_order(facts: Facts, needs: Mapping[str, Need], chosen: Mapping[str, Build]) -> Selection:
