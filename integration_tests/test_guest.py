@@ -201,3 +201,13 @@ def test_dbts_errors_reach_the_log_without_colour(new_project):
     run = project.shelflife("check", "--log-format", "json", env={"DBT_USE_COLORS": "true"})
     (line,) = run.events("freshness_error")
     assert ("nothing" in line["message"], "[0m" in line["message"]) == (True, False)
+
+
+@pytest.mark.core
+def test_a_check_that_cannot_be_measured_is_not_blamed_on_the_data(new_project, warehouse):
+    project = shop(new_project(warehouse))
+    project.source("raw", orders=[fresh("orders", "6h", column_name="no_such_column")])
+    project.dbt("run")
+    mend = "Mend the check of raw.orders, or what keeps it from being measured."
+    for run in (project.shelflife("status"), project.dbt("test", "-s", "mart", check=False)):
+        assert (mend in " ".join(run.stdout.split()), "Chase" in run.stdout) == (True, False)

@@ -22,6 +22,7 @@
                     dead_pipeline as root_cause,
                     dead_pipeline as all_causes,
                     dead_pipeline as awaited,
+                    'mend_source' as awaited_step,
                     {{ shelflife.cast_as("null", "varchar") }} as broken,
                     {{ shelflife.cast_as("null", "varchar") }} as broken_by
                 from effects
@@ -79,6 +80,8 @@
             when 'mend_source'
             then
                 case
+                    when awaited_step = 'mend_check'
+                    then 'Mend the check of ' || awaited || ', or what keeps it from being measured'
                     when awaited like 'dlt:%'
                     then 'Chase the dlt pipeline ' || substr(awaited, 5)
                     when awaited is not null
@@ -174,7 +177,9 @@
                 {{ shelflife.min_by("cause", if_broken) }} as broken,
                 {{ shelflife.min_by("coalesce(cause_error, '')", if_broken) }} as broken_by,
                 {{ shelflife.min_by("cause", "case when is_awaited then precedence end") }}
-                as awaited
+                as awaited,
+                {{ shelflife.min_by("cause_step", "case when is_awaited then precedence end") }}
+                as awaited_step
             from links
             join precedences on cause = ranked_cause
             group by check_id, group_key
