@@ -24,6 +24,7 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
     Over 20 checks are shortened to fit the screen. A pipe gets all that is in trouble.
     """
     from ..pipeline.alerts import silences
+    from ..pipeline.history.last_seen import LastSeen
     from ..pipeline.history.store import ReadOnlyHistory
     from ..pipeline.output.fit import Fit
     from ..pipeline.output.status_table import status_json, status_table
@@ -31,6 +32,7 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
     with sensor.measure(read_only=True) as measurement:
         sensor.require_selectors(measurement.compiled)
         measurement.require_complete()
+        last_seen = LastSeen(sensor.project, measurement.compiled.target)
         history = ReadOnlyHistory(measurement.connection, measurement.plan)
         silenced = {} if format_ == "json" else silences.terms(history, measurement.verdicts)
     if format_ == "json":
@@ -41,4 +43,5 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
         )
     for remark in measurement.remarks(history.ledger):
         say(remark)
+    last_seen.show_loss(measurement.plan, history.ledger)
     return measurement.exit_code

@@ -19,6 +19,7 @@ from .config.reading import read_settings
 from .config.secret import Secret
 from .config.settings import FILE_NAME, Channel, Settings
 from .config.validation import fit_to_environment, fit_to_project
+from .history.last_seen import LastSeen
 from .history.recording import Recorded, recording
 from .history.sightings import note_sightings
 from .history.store import History, ReadOnlyHistory
@@ -179,6 +180,7 @@ class Ticker:
             )
         rebuilds = any(trigger.when == "due" for trigger in settings.triggers)
         facts = self._read_facts(measurement) if rebuilds else None
+        last_seen = LastSeen(self.sensor.project, measurement.compiled.target)
         try:
             history = (ReadOnlyHistory if self._is_dry else History)(
                 measurement.connection, measurement.plan
@@ -192,7 +194,12 @@ class Ticker:
             self.log.write([events.error(now, str(failure), stage="recording")])
             return DueActions(now, failure=failure)
 
-        if not self._is_dry:
+        if self._is_dry:
+            last_seen.show_loss(measurement.plan, ledger)
+        else:
+            if loss := last_seen.after_tick(measurement.plan, ledger):
+                self._log_error("history", loss)
+                say(loss)
             self.sensor.share_plan(history)
             self._note_sightings(history, measurement.verdicts)
         self.log.write(

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
+from ...pipeline.history.last_seen import LastSeen
 from ...pipeline.planning.artifacts import PARSE
 from ...pipeline.planning.cache import Cacheable
 from ...pipeline.planning.compiler import run_macro
@@ -50,5 +51,7 @@ def remove(sensor: Sensor, *, for_real: bool) -> None:
             for statement in removal.statements:
                 session.query(statement)
         say(f"Dropped these {len(lines)}. While the package is installed, dbt makes them anew.")
-    if for_real:  # dbt would go on calling the package's hooks from its saved parse
+    if for_real:
+        LastSeen(sensor.project, target).forget()
+        # dbt would go on calling the package's hooks from its saved parse.
         Path(sensor.project.target_path, PARSE).unlink(missing_ok=True)

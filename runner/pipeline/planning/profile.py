@@ -1,6 +1,7 @@
 """The target of profiles.yml that dbt would use."""
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,11 @@ def read_profile(project: Project, dotenv: str | None) -> Profile:
     names = tuple(map(str, profile["outputs"]))
     plain_file = file if is_plain else None
     in_memory = adapter == "duckdb" and _is_in_memory(settings)
-    target = Target(str(chosen), names, adapter, threads, plain_file, name, str(folder), in_memory)
+    place = file or [settings.get(key) for key in ("host", "port", "account", "path")]
+    address = sha256(ascii(place).encode()).hexdigest()[:16]
+    target = Target(
+        str(chosen), names, adapter, threads, plain_file, name, str(folder), in_memory, address
+    )
     return Profile(target, settings, file)
 
 

@@ -61,4 +61,5 @@ class Target(Struct, frozen=True):
     profile: str
     folder: str  # of profiles.yml
     is_in_memory: bool = False
+    address: str = ""  # a digest that tells one server or file from another
     is_confined: bool = False  # SQL may touch nothing but `duckdb_file`. See sharing.py
