@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 import click
 import pytest
 
-from integration_tests.harness import NOW
+from integration_tests.harness import NOW, fresh
+from integration_tests.harness.lineage import ago, on_ts, reading
 from shelflife.pipeline.output.fit import Fit
 from shelflife.pipeline.output.status_table import status_table
 from shelflife.pipeline.output.table import table_lines
@@ -77,3 +78,20 @@ def test_columns_line_up_whatever_their_script_or_colour():
         "e\u0301     c",
         "x" * 57 + "  d",
     ]
+
+
+@pytest.mark.wider
+def test_older_data_is_marked_on_each_pass_and_explained_once(new_project):
+    project = new_project()
+    project.table("raw.countries", "ts timestamp", [ago(days=365)])
+    project.source("raw", countries=on_ts("countries", "400d"))
+    project.model("dimension", reading("raw.countries"))
+    project.model("first", reading("raw.countries"), fresh("first", "2h"))
+    project.model("second", reading("dimension"), fresh("second", "3h"))
+    project.dbt("run")
+    assert " ".join(project.shelflife("status").stdout.split()) == (
+        "STATUS CHECK AGE LIMIT LEFT REASON ✓ pass first 0s 2h 2h older data"
+        " Its data from raw.countries is 365d old, within its own limit of 400d."
+        " ✓ pass second 0s 3h 3h older data"
+        f" ✓ pass raw.countries: countries 365d 400d 35d 3 pass at {NOW} UTC"
+    )

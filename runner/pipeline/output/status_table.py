@@ -46,10 +46,17 @@ def status_table(
     troubled = sorted((v for v in verdicts if v.status != "pass"), key=worst_first)
     passing = sorted((v for v in verdicts if v.status == "pass"), key=_next_to_fail)
     footer = [*_silences([*troubled, *passing], silenced), _summary(verdicts)]
+    # One slow source may be behind every mart, so only the first to hold its data explains it.
+    first_holders = {_older_input(verdict): verdict for verdict in reversed(passing)}
+
+    def remarks_on(verdict: Verdict) -> list[str]:
+        older = _older_input(verdict)
+        return _remarks(verdict, explains_pass=bool(older) and first_holders[older] is verdict)
+
     if fit and len(verdicts) > _ALWAYS_SHOWN:
-        shown = fit.rows(troubled, passing, _remarks, other_lines=len(footer) + 4)
+        shown = fit.rows(troubled, passing, remarks_on, other_lines=len(footer) + 4)
     else:
-        shown = [(verdict, _remarks(verdict)) for verdict in (*troubled, *passing)]
+        shown = [(verdict, remarks_on(verdict)) for verdict in (*troubled, *passing)]
 
     cells = (_cells(verdict, verdict.subject in silenced) for verdict, _ in shown)
     heading, *rows = table_lines([_HEADINGS, *cells])
@@ -79,7 +86,8 @@ def _cells(verdict: Verdict, is_silenced: bool) -> tuple[str, ...]:
     age = "-" if verdict.staleness_seconds is None else in_words(verdict.staleness_seconds)
     if verdict.working_seconds is not None:
         age += f" ({in_words(verdict.working_seconds)} working)"
-    reasons = [(verdict.reason or "").replace("_", " "), "silenced" * is_silenced]
+    reason = "older data" if _older_input(verdict) else (verdict.reason or "").replace("_", " ")
+    reasons = [reason, "silenced" * is_silenced]
     mark, colour = MARKS[verdict.status]
     return (
         click.style(f"{mark} {verdict.status}", fg=colour),
@@ -100,8 +108,15 @@ def _promise(check: Check) -> str:
     return check.rules.get("schedule") or warning
 
 
-def _remarks(verdict: Verdict) -> list[str]:
-    said = [verdict.message] if verdict.status != "pass" or verdict.reading.get("note") else []
+def _older_input(verdict: Verdict) -> str:
+    """The input whose data a passing check holds, though that is older than the check's limit."""
+    found = verdict.reading.get("older_input") if verdict.status == "pass" else None
+    return str(found or "").partition(" through ")[0]
+
+
+def _remarks(verdict: Verdict, *, explains_pass: bool) -> list[str]:
+    is_worth_saying = verdict.status != "pass" or explains_pass or verdict.reading.get("note")
+    said = [verdict.message] if is_worth_saying else []
     return [line for text in (*said, *blame_remarks(verdict)) for line in wrapped(text, " " * 8)]
 
 
