@@ -365,3 +365,25 @@ def test_a_calendar_is_built_with_what_joins_to_it(new_project, real_warehouse):
     assert "calendar  it changes with the clock, and daily needs it now" in said
     assert days.built() == ["calendar", "daily", "spine"]
     assert times(project, "daily") == times(project, "raw.orders")
+
+
+def test_models_that_share_a_bookmark_are_built_together(new_project):
+    days = start(project := new_project())
+    # As in Snowplow's packages, a window ends at the furthest model until all have caught up.
+    empty = "select '' as model, null::timestamp as ts where false"
+    project.model("progress", empty, config={"materialized": "incremental"})
+    window = (
+        "select case when min(ts) < max(ts) then max(ts) else current_date end as until"
+        f" from (select max(ts) as ts from {relation('progress')} group by model)"
+    )
+    project.model("bookmark", window)
+    since = f"{NEWEST} and ts <= (select until from {relation('bookmark')})"
+    for name, tests in {"sessions": [fresh("sessions", "8h")], "users": []}.items():
+        note = f"insert into {relation('progress')} select '{name}', max(ts) from {{{{ this }}}}"
+        edge = f"select 1 /* {relation('bookmark')} */"
+        incremental(project, name, since, *tests, pre_hook=edge, post_hook=note)
+    project.dbt("run")
+    for _ in range(2):
+        days.wait(hours=9, loading=ORDERS)
+        assert "all that load by bookmark must keep in step" in rebuild(project).stderr
+    assert times(project, "sessions") == times(project, "users") == times(project, "raw.orders")

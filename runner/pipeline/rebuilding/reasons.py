@@ -17,6 +17,7 @@ _BESIDES = {
     "dropped": "dbt drops it with a table that it reads",
     "read": "{} keeps what it reads from it",
     "compared": "a test of {} reads it",
+    "shares": "all that load by {} must keep in step",
 }
 
 

@@ -12,7 +12,15 @@ from .lags import Lags
 from .needs import Need
 
 Why = Literal[
-    "needed", "behind", "missing", "failed_a_test", "clock_driven", "dropped", "read", "compared"
+    "needed",
+    "behind",
+    "missing",
+    "failed_a_test",
+    "clock_driven",
+    "dropped",
+    "read",
+    "compared",
+    "shares",
 ]
 
 
@@ -20,7 +28,7 @@ class Build(Struct, frozen=True):
     node: Node
     why: Why
     need: Need | None = None
-    reader: Node | None = None  # the model that it is built with, if it is `read` or `compared`
+    reader: Node | None = None  # the model that it is built with, if `read`, `compared` or `shares`
 
 
 class Selection(Struct, frozen=True):
@@ -38,7 +46,8 @@ def select(
     """The tables among these, and whatever else their builds would miss or break.
 
     A model that keeps its rows never goes back for what it missed, so all that it reads is brought
-    up to date first. So is what one of its tests compares a model with.
+    up to date first. So is what one of its tests compares a model with, and each model that shares
+    a bookmark with it.
     """
     compared: dict[str, Build] = {}
     while True:
@@ -51,9 +60,25 @@ def select(
             for other in test.nodes
             if other != id_ and other in facts.nodes and other not in compared
         }
+        more |= {
+            node.id: Build(node, "shares", chosen[parent].need, facts.nodes[parent])
+            for node in facts.special_tables
+            for parent in node.parents
+            if node.loading.kind and node.id not in compared
+            if parent in chosen and _is_bookmark(facts.nodes[parent], facts)
+        }
         if not more:
             return _in_order(facts, needs, chosen)
         compared |= more
+
+
+def _is_bookmark(table: Node, facts: Facts) -> bool:
+    """Whether it works out a run's window from stored progress, as Snowplow's packages do.
+
+    Such a window starts where its slowest reader left off, so one that is left out holds up all.
+    """
+    reads_progress = any(facts.nodes[parent].loading.kind for parent in table.parents)
+    return table.is_clock_driven and reads_progress and not table.loading.kind
 
 
 def _choose(
