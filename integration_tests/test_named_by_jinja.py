@@ -4,7 +4,7 @@ import pytest
 
 from integration_tests.harness import fresh
 from integration_tests.harness.lineage import ago, assert_built_verdicts, on_ts, relation, stale
-from integration_tests.harness.verdicts import DAY, HOUR, Containing, Verdicts, passes, warns
+from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, passes, warns
 
 pytestmark = [pytest.mark.wider, pytest.mark.v1("dbt v2 does not give a model's compiled SQL")]
 
@@ -20,7 +20,11 @@ HOOK = {"pre_hook": f"select 1 /* {relation('raw.events')} */"}
 
 
 def unmeasured(age, model):
-    return warns("unmeasured_inputs", age, message=Containing(f"raw.events in the SQL of {model},"))
+    message = (
+        f"Nothing measures raw.events in the SQL of {model}, so its data may be of any age; have that"
+        " model name a checked source(), if only in a hook, or give it shelflife: false in its meta."
+    )
+    return warns("unmeasured_inputs", age, message=message)
 
 
 MODELS = {  # name: (its SQL, its config, its verdict)

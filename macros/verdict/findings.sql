@@ -61,8 +61,7 @@
             "unmeasured_inputs": (
                 "warn",
                 "unmeasured_inputs",
-                "Nothing measures {unmeasured}, so its data may be of any age;"
-                " check that input, or give it shelflife: false in its meta",
+                "Nothing measures {unmeasured}, so its data may be of any age; {to_measure}",
             ),
             "no_new_rows": (
                 "warn",

@@ -28,6 +28,11 @@
             "case when newest_at is null then '' else ', and was last updated ' || "
             ~ shelflife.in_words("plain_age") ~ " || ' ago' end"
         ),
+        "to_measure": (
+            "case when unmeasured like '% in the SQL of %'"
+            " then 'have that model name a checked source(), if only in a hook, or give it'"
+            " else 'check that input, or give it' end || ' shelflife: false in its meta'"
+        ),
         "unless": "coalesce('; ' || detail, '')",
         "through": "coalesce(' through ' || held_via, '')",
     } %}
