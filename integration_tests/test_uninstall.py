@@ -64,3 +64,19 @@ def test_a_view_of_the_users_stops_it(new_project):
     run = project.shelflife("uninstall", "--yes")
     assert (run.code, relations(project)) == (2, before)
     assert "These views of yours read them: analytics.badge." in run.stderr
+
+
+@pytest.mark.core
+def test_its_own_schema_goes_too_unless_something_else_is_in_it(new_project, warehouse):
+    project = new_project(warehouse)
+    project.configure({"models": {"shelflife": {"+schema": "shelflife"}}})
+    listing = "select 1 from information_schema.schemata where lower(schema_name) like '%shelflife'"
+    project.dbt("run")
+    project.table("analytics_shelflife.notes", "id int", [1])
+    run = project.shelflife("uninstall", "--yes")
+    assert (run.code, " stays" in run.stderr, relations(project)) == (0, True, ["notes"])
+
+    project.sql("drop table analytics_shelflife.notes")
+    project.dbt("run")
+    assert project.shelflife("uninstall", "--yes").code == 0
+    assert len(project.sql(listing)) == (warehouse == "snowflake")

@@ -23,7 +23,23 @@
     {% endfor %}
 
     {% set removal = shelflife.removal(made) %}
-    {% do shelflife.print_for_runner(dict(removal, made=made, history_elsewhere=elsewhere)) %}
+    {% do shelflife.print_for_runner(
+        dict(removal, made=made, history_elsewhere=elsewhere, own_schema=shelflife.own_schema(environment["home"]))
+    ) %}
+{% endmacro %}
+
+
+{#
+    The {name, drop} of the schema if it is named for the package, or none. Where a drop would take
+    along whatever else is in it, as on Snowflake, there is no `drop`.
+#}
+{% macro own_schema(home) %}
+    {% set is_own = home.schema.lower().endswith("shelflife") and shelflife.schema_key(home) != shelflife.schema_key(target) %}
+    {% set drop = shelflife.create_schema_statement(home).replace("create schema if not exists", "drop schema if exists") %}
+    {{ return({
+        "name": home.render(),
+        "drop": drop ~ " restrict" if shelflife.abilities().drops_only_empty_schemas else none,
+    } if is_own and shelflife.has_schema(home) else none) }}
 {% endmacro %}
 
 

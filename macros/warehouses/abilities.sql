@@ -22,6 +22,7 @@
             "reports_rows_written": true,
             "bills_time_awake": false,
             "admits_one_process": false,
+            "drops_only_empty_schemas": false,
         }) %}
         {% do known.update(adapter.dispatch("shelflife_abilities", "shelflife")()) %}
     {% endif %}

@@ -3,6 +3,7 @@
     {{ return({
         "ignores_case": true,
         "admits_one_process": true,
+        "drops_only_empty_schemas": true,
         "probe_batch_bytes": 15000,
         "reports_rows_written": false,
         "type_kinds": {

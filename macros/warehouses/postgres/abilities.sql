@@ -7,6 +7,7 @@
         "probe_batch_bytes": 60000,
         "own_tables": ["view_key"],
         "rebuilds_drop_views": true,
+        "drops_only_empty_schemas": true,
         "type_kinds": {
             "zoned": "timestamp with time zone",
             "naive": "timestamp without time zone",

@@ -11,9 +11,14 @@ from ...pipeline.planning.cache import Cacheable
 from ...pipeline.planning.compiler import run_macro
 from ...pipeline.planning.reply import read_reply
 from ...pipeline.sensor import Sensor
-from ...pipeline.warehouse.connection import connect
+from ...pipeline.warehouse.connection import QueryError, Session, connect
 from ...shared.console import printable, say
 from ...shared.errors import ShelflifeError
+
+
+class _Schema(Struct, frozen=True):
+    name: str
+    drop: str | None  # a statement that fails unless it is empty, where the warehouse has one
 
 
 class _Removal(Struct, frozen=True):
@@ -21,6 +26,7 @@ class _Removal(Struct, frozen=True):
     statements: list[str]
     in_the_way: list[str]  # views of the user's that read ours
     history_elsewhere: str | None  # its schema, if the project now names another
+    own_schema: _Schema | None
 
 
 class _Reply(Cacheable, frozen=True):
@@ -50,8 +56,21 @@ def remove(sensor: Sensor, *, for_real: bool) -> None:
             session = connection.session()
             for statement in removal.statements:
                 session.query(statement)
+            if removal.own_schema:
+                say(_drop_schema(session, removal.own_schema))
         say(f"Dropped these {len(lines)}. While the package is installed, dbt makes them anew.")
     if for_real:
         LastSeen(sensor.project, target).forget()
         # dbt would go on calling the package's hooks from its saved parse.
         Path(sensor.project.target_path, PARSE).unlink(missing_ok=True)
+
+
+def _drop_schema(session: Session, schema: _Schema) -> str:
+    """Returns what became of it."""
+    if schema.drop is None:
+        return f"The schema {schema.name} stays. Drop it yourself if nothing else is in it."
+    try:
+        session.query(schema.drop)
+    except QueryError as error:
+        return f"The schema {schema.name} stays: {error}"
+    return f"Dropped the schema {schema.name}, which held nothing else."
