@@ -1,9 +1,11 @@
 """Projects that have their own macros, contracts, packages and habits."""
 
+import signal
+
 import pytest
 
 from integration_tests.harness import fresh
-from integration_tests.harness.lineage import ago, assert_view, exposure, on_ts
+from integration_tests.harness.lineage import ago, assert_view, exposure, on_ts, stale
 from integration_tests.harness.shop import Days, select_from
 from integration_tests.harness.verdicts import (
     DAY,
@@ -32,6 +34,13 @@ TIMES = """
     {{- (modules.datetime.datetime.now() - modules.datetime.timedelta(hours=1)).isoformat() -}}
 {% endmacro %}
 {% macro midnight() %}{{ run_started_at.strftime("%Y-%m-%d 00:00:00") }}{% endmacro %}
+"""
+STOPS_ITS_DBT = """import os, signal, time
+def model(dbt, session):
+    later = dbt.ref("later")
+    os.kill(os.getpid(), signal.{})
+    time.sleep(1)
+    return later
 """
 
 
@@ -117,6 +126,7 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
     assert (behind.code, tests.keys() & behind.stdout.split()) == (0, set())
     covered = {row["asset_name"] for row in project.sql("select * from freshness_coverage")}
     assert covered & tests.keys() == {"plain", "dated"}
+    assert "Checked: 8 of 8 assets" in project.shelflife("coverage").stdout
 
     days = Days(project)
     project.dbt("run", "--select", "plain", "a_view_plain")
@@ -125,14 +135,14 @@ def test_a_package_that_another_job_builds_is_an_input_like_a_source(new_project
     assert_view(project, table_of_plain=fails("stale_input", 2 * DAY))
 
 
-def test_a_run_that_never_ended_is_named(new_project):
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGTERM", "SIGINT"])
+def test_a_run_that_never_ended_is_named(new_project, stop):
+    if signal.getsignal(signal.Signals[stop]) == signal.SIG_IGN:
+        pytest.skip("a suite that a shell starts with & ignores SIGINT, and so does its dbt")
     days = Days(project := shop(new_project()))
     project.dbt("run")
     project.model("later", select_from("mart"), fresh("later", "26h"))
-    dies = (
-        "import os\ndef model(dbt, session):\n    later = dbt.ref('later')\n    return os._exit(9)"
-    )
-    project.write("models/dies.py", dies)
+    project.write("models/dies.py", STOPS_ITS_DBT.format(stop))
     days.wait(days=2, loading=["orders"])
     project.dbt("run", "--select", "mart+", check=False)
 
@@ -211,3 +221,20 @@ def test_a_check_that_cannot_be_measured_is_not_blamed_on_the_data(new_project, 
     mend = "Mend the check of raw.orders, or what keeps it from being measured."
     for run in (project.shelflife("status"), project.dbt("test", "-s", "mart", check=False)):
         assert (mend in " ".join(run.stdout.split()), "Chase" in run.stdout) == (True, False)
+
+
+def test_a_mart_over_one_group_goes_by_it_only_through_a_source_of_its_own(new_project):
+    project = new_project()
+    rows = [("EU", ago(hours=1)), ("US", ago(days=3))]
+    project.table("raw.orders", "region text, ts timestamp", rows)
+    only_eu = on_ts("eu_orders", config={"where": "region = 'EU'"})
+    project.source(
+        "raw",
+        orders=on_ts("orders", group_by="region"),
+        eu_orders={"identifier": "orders", "data_tests": only_eu},
+    )
+    for name, source in {"by_all": "raw.orders", "by_eu": "raw.eu_orders"}.items():
+        project.model(name, f"{select_from(source)} where region = 'EU'", fresh(name, "26h"))
+    Verdicts.of(project).assert_checks(
+        {"by_all": stale(3 * DAY, "mend_source", "raw.orders"), "by_eu": passes(HOUR)}
+    )

@@ -21,8 +21,9 @@ HOOK = {"pre_hook": f"select 1 /* {relation('raw.events')} */"}
 
 def unmeasured(age, model):
     message = (
-        f"Nothing measures raw.events in the SQL of {model}, so its data may be of any age; have that"
-        " model name a checked source(), if only in a hook, or give it shelflife: false in its meta."
+        f"Nothing measures raw.events in the SQL of {model}, so its data may be of any age;"
+        " have that model name a checked source(), if only in a hook,"
+        " or give it shelflife: false in its meta."
     )
     return warns("unmeasured_inputs", age, message=message)
 

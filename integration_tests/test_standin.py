@@ -188,6 +188,12 @@ def test_views_nest_twenty_deep(project):
             "Unsupported subquery",
             "select * from a where id in (select id from (select id from a limit 1))",
         ),
+        (
+            {"secondary_only": set()},
+            "select (select max(id) from a as b where b.id = a.id) from a",
+            "Unsupported subquery",
+            "select (select max(b.id) from a as b) from a",
+        ),
         ({"refused": "where"}, "select 1 from a where true", "Unsupported", "select 1 from a"),
         (
             {"ignores_quoted_case": True},

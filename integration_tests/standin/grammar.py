@@ -150,9 +150,24 @@ def check_listagg(node):
 
 
 def check_subquery(node):
-    """Its documented subqueries have a limit only if they are scalar, or in a from clause."""
-    if isinstance(node.parent, exp.In) and node.this.args.get("limit"):
+    """Its documented subqueries have a limit only if they are scalar, or in a from clause.
+
+    None in a select list is correlated. That is seen here only where a column names its table.
+    """
+    has_limit = isinstance(node.parent, exp.In) and node.this.args.get("limit")
+    if has_limit or (is_selected(node) and names_an_outer_table(node)):
         raise SnowflakeError("SQL compilation error:\nUnsupported subquery type.")
+
+
+def is_selected(node):
+    while node.parent and not isinstance(node.parent, exp.Select):
+        node = node.parent
+    return bool(node.parent) and node.arg_key == "expressions"
+
+
+def names_an_outer_table(node):
+    own = {it.alias_or_name.lower() for it in node.find_all(exp.Table, exp.TableAlias)}
+    return any(it.table and it.table.lower() not in own for it in node.find_all(exp.Column))
 
 
 RULES = dict.fromkeys(PARTS, check_parts) | {

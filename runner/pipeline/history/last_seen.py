@@ -26,7 +26,7 @@ class _Note(Struct, frozen=True):
 
 
 class LastSeen:
-    """Make it before the ledger is read, or an overlapping runner's later tick looks like a loss."""
+    """Make it before the ledger is read, or another runner's later tick looks like a loss."""
 
     def __init__(self, project: Project, target: Target) -> None:
         key = sha256(ascii((target.name, target.address)).encode()).hexdigest()[:16]
