@@ -345,3 +345,45 @@ def test_a_model_that_takes_no_new_rows_is_tried_once_within_its_limit(new_proje
     assert built == [False, False, False, True, False, False, False, True, False]
     (mart,) = project.shelflife("status", "--format", "json", "--select", "mart").json()
     assert (mart["status"], mart["reason"]) == ("warn", "no_new_rows")
+
+
+@pytest.mark.core
+def test_a_calendar_is_built_with_what_joins_to_it(new_project, real_warehouse):
+    days = start(project := new_project(real_warehouse))
+    today = "least(current_date, cast(timestamp '{{ env_var('NOW') }}' as date))"
+    dates = "(values (date '2026-03-11'), (date '2026-03-12')) as dates (day)"
+    project.model("spine", f"select day from {dates} where day <= {today}")
+    project.model("calendar", f"select day from {relation('spine')}")
+    project.model("fixed", "select 1 as id, current_timestamp as built_at")
+    joined = f"{select_from('raw.orders', 'fixed')} join {relation('calendar')} on day = ts::date"
+    project.model("daily", joined, fresh("daily", "20h"))
+    project.dbt("run")
+    assert rebuild(project).stderr.endswith("Nothing to rebuild.\n")
+
+    days.wait(days=1, loading=ORDERS)
+    said = rebuild(project).stderr
+    assert "calendar  it changes with the clock, and daily needs it now" in said
+    assert days.built() == ["calendar", "daily", "spine"]
+    assert times(project, "daily") == times(project, "raw.orders")
+
+
+def test_models_that_share_a_bookmark_are_built_together(new_project):
+    days = start(project := new_project())
+    # As in Snowplow's packages, a window ends at the furthest model until all have caught up.
+    empty = "select '' as model, null::timestamp as ts where false"
+    project.model("progress", empty, config={"materialized": "incremental"})
+    window = (
+        "select case when min(ts) < max(ts) then max(ts) else current_date end as until"
+        f" from (select max(ts) as ts from {relation('progress')} group by model)"
+    )
+    project.model("bookmark", window)
+    since = f"{NEWEST} and ts <= (select until from {relation('bookmark')})"
+    for name, tests in {"sessions": [fresh("sessions", "8h")], "users": []}.items():
+        note = f"insert into {relation('progress')} select '{name}', max(ts) from {{{{ this }}}}"
+        edge = f"select 1 /* {relation('bookmark')} */"
+        incremental(project, name, since, *tests, pre_hook=edge, post_hook=note)
+    project.dbt("run")
+    for _ in range(2):
+        days.wait(hours=9, loading=ORDERS)
+        assert "all that load by bookmark must keep in step" in rebuild(project).stderr
+    assert times(project, "sessions") == times(project, "users") == times(project, "raw.orders")

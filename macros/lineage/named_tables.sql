@@ -10,8 +10,7 @@
         {{ return([]) }}
     {% endif %}
 
-    {% set catalog = "(?i)\\b(?:information_schema|pg_catalog)\\b" %}
-    {% for name in shelflife.names_after_from(node["raw_code"]) if not modules.re.search(catalog, name) %}
+    {% for name in shelflife.names_after_from(node["raw_code"]) if not shelflife.is_catalog(name) %}
         {% do tables.append(
             ("a table that its Jinja names" if not node["depends_on"]["nodes"] else none) if name == "__jinja__"
             else (name.replace("__jinja__", "*") if "." in name else none) if "__jinja__" in name
@@ -22,6 +21,11 @@
     {% endfor %}
     {% do known.update({id: tables | select | unique | list}) %}
     {{ return(known[id]) }}
+{% endmacro %}
+
+
+{% macro is_catalog(name) %}
+    {{ return(modules.re.search("(?i)\\b(?:information_schema|pg_catalog)\\b", name)) }}
 {% endmacro %}
 
 

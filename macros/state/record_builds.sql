@@ -213,7 +213,8 @@
         {% do shelflife.memory(name).clear() %}
     {% endfor %}
     {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
-    {% if reformed or rows | rejectattr("outcome", "eq", "success") | list %}
+    {% set named_by_jinja = shelflife.memory("named by jinja").values() | select | list %}
+    {% if reformed or named_by_jinja or rows | rejectattr("outcome", "eq", "success") | list %}
         {% set steps = shelflife.memory("steps") %}
         {% for id in shelflife.to_be_built() + attempts | map(attribute="asset_id") | list %}
             {% do steps.pop(id, none) %}
