@@ -12,7 +12,7 @@ models:
   shelflife:
     +materialized: view
 
-# Only dbt v1 has a use for this test: see macros/surfaces/retrying.sql.
+# Only dbt v1 has a use for this test: see macros/engine/retrying.sql.
 data_tests:
   shelflife:
     shelflife_folder_checks_at_end:

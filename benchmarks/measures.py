@@ -12,8 +12,8 @@ from pathlib import Path
 
 import duckdb
 
+from shelflife.pipeline.dbt.project import Project
 from shelflife.pipeline.output.events import EventLog
-from shelflife.pipeline.planning.project import Project
 from shelflife.pipeline.sensor import Sensor
 from shelflife.pipeline.tick import Ticker
 

@@ -12,11 +12,11 @@ import pytest
 from integration_tests.harness import NOW, fresh
 from integration_tests.harness.listener import listening
 from integration_tests.harness.ticks import Ticks
+from shelflife.pipeline.dbt.executable import running_dbt
 from shelflife.pipeline.history.gaps import Gaps
 from shelflife.pipeline.history.runner_files import RunnerFiles
 from shelflife.pipeline.planning import compiler
 from shelflife.pipeline.planning.cache import Notes
-from shelflife.pipeline.planning.executable import running_dbt
 from shelflife.pipeline.planning.origin import read_origin
 from shelflife.pipeline.planning.sharing import can_share, sign_plan
 
@@ -111,7 +111,7 @@ def test_the_name_follows_what_the_plan_is_made_from(containers, monkeypatch):
     key_file.unlink()
     assert [can_share(each) for each in logins] == [False, True, True, True, True]
 
-    macro = "dbt_packages/shelflife/macros/text.sql"
+    macro = "dbt_packages/shelflife/macros/engine/text.sql"
     origins = [origin(), origin({macro: ("{% macro", "{%- macro")}), *logins]
     monkeypatch.setenv("SHOP_LIMIT", "30m")
     origins.append(origin())

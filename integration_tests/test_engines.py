@@ -12,12 +12,12 @@ import pytest
 
 from integration_tests.harness import NOW, ROOT, engine, fresh
 from integration_tests.test_faults import held
-from shelflife.pipeline.planning.executable import Output, find_dbt, running_dbt
+from shelflife.pipeline.dbt.executable import Output, find_dbt, running_dbt
+from shelflife.pipeline.dbt.profile import read_profile
+from shelflife.pipeline.dbt.project import Project as DbtOptions
+from shelflife.pipeline.dbt.variables import find_dotenv
 from shelflife.pipeline.planning.inputs import find_inputs
-from shelflife.pipeline.planning.profile import read_profile
-from shelflife.pipeline.planning.project import Project as DbtOptions
 from shelflife.pipeline.planning.selection import Selection
-from shelflife.pipeline.planning.variables import find_dotenv
 from shelflife.pipeline.warehouse.drivers import open_driver
 from shelflife.pipeline.warehouse.drivers.interface import Login
 from shelflife.shared.errors import ShelflifeError

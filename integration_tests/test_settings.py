@@ -8,7 +8,7 @@ from shelflife.pipeline.alerts.services import service_of
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.settings import Settings
 from shelflife.pipeline.config.validation import fit_to_environment, fit_to_profile
-from shelflife.pipeline.planning.project import Target
+from shelflife.pipeline.dbt.project import Target
 
 SECRET = "s3cr3t"
 CLEAN = """targets: [prod]

@@ -44,8 +44,8 @@ from shelflife.commands.suggest.proposals import Proposal
 from shelflife.commands.suggest.review import review
 from shelflife.commands.suggest.schema_yml import schema_yml
 from shelflife.commands.suggest.trials import Age
+from shelflife.pipeline.dbt.executable import Dbt
 from shelflife.pipeline.planning.checks import Check
-from shelflife.pipeline.planning.executable import Dbt
 
 PRESENT = datetime.fromisoformat(NOW)
 UTC = ZoneInfo("UTC")

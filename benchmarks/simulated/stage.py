@@ -10,8 +10,8 @@ from typing import Any
 import duckdb
 
 from benchmarks import projects
+from shelflife.pipeline.dbt.project import Project
 from shelflife.pipeline.output.events import EventLog
-from shelflife.pipeline.planning.project import Project
 from shelflife.pipeline.rebuilding.reasons import as_time
 from shelflife.pipeline.sensor import Sensor
 from shelflife.pipeline.tick import Ticker

@@ -41,9 +41,7 @@ def returning(macro):
 
 @cache
 def template():
-    names = ["settings.sql", "text.sql", "state/clock.sql", "checks/*.sql", "verdict/message.sql"]
-    names += ["lineage/loading.sql", "lineage/named_tables.sql", "state/batches.sql"]
-    files = [file for name in names for file in ROOT.glob(f"macros/{name}")]
+    files = sorted((ROOT / "macros").rglob("*.sql"))
     jinja = SandboxedEnvironment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
     return jinja.from_string("\n".join(file.read_text(encoding="utf-8") for file in files))
 

@@ -1,6 +1,6 @@
 """The variables that keep dbt, dlt and the Snowflake connector from calling home."""
 
-from shelflife.pipeline.planning.executable import NO_CALLS_HOME
+from shelflife.pipeline.dbt.executable import NO_CALLS_HOME
 
 NO_TELEMETRY = NO_CALLS_HOME | {
     "RUNTIME__DLTHUB_TELEMETRY": "false",

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from integration_tests.harness.project import NOW
 from integration_tests.harness.runs import Run
+from shelflife.pipeline.dbt.project import Project as DbtOptions
 from shelflife.pipeline.output.events import EventLog
-from shelflife.pipeline.planning.project import Project as DbtOptions
 from shelflife.pipeline.sensor import Sensor
 from shelflife.pipeline.tick import Ticker
 

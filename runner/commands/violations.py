@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..pipeline.planning.project import target_path
+from ..pipeline.dbt.project import target_path
 from ..shared.errors import ExitCode
 from .options import (
     DbtStyleCommand,

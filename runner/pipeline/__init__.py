@@ -1,6 +1,7 @@
 """What a tick does. `tick.py` runs these stages in order, and is the place to start reading.
 
 config      reads shelflife.yml
+dbt         runs the user's dbt, and reads its settings files
 planning    has dbt compile the checks and their SQL into a plan
 warehouse   runs the plan, which gives verdicts
 output      prints them

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .alerts.causes import listed_causes
+from .causes import listed_causes
 from .planning.lineage import Exposure
 from .sensor import Measurement
 from .verdicts import SEVERITY, Status, Verdict

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
 from ..shared.stopping import interruptible
 from .config.reading import read_settings
+from .dbt.project import Project, Target, target_path
 from .history.store import History, Ledger
 from .planning.cache import Compiled
 from .planning.checks import Check
 from .planning.plan import Plan
 from .planning.plan_cache import PlanCache
-from .planning.project import Project, Target, target_path
 from .verdicts import Verdict
 from .warehouse.connection import Connection, connect
 from .warehouse.duckdb_file import lock_timeout_for

@@ -14,11 +14,11 @@ from pathlib import Path
 import click
 from msgspec import field
 
+from ...pipeline.dbt.executable import NO_CALLS_HOME, find_dbt
+from ...pipeline.dbt.project import Project
 from ...pipeline.output.events import Event, EventLog
 from ...pipeline.output.status_table import status_table
 from ...pipeline.planning.clock import utc_now
-from ...pipeline.planning.executable import NO_CALLS_HOME, find_dbt
-from ...pipeline.planning.project import Project
 from ...pipeline.sensor import Sensor
 from ...pipeline.tick import Ticker
 from ...shared.console import spinner

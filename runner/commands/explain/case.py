@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from ...pipeline.alerts.causes import causes_of, stands_for
+from ...pipeline.causes import causes_of, stands_for
 from ...pipeline.exposures import ExposureStatus, exposure_statuses
 from ...pipeline.history.incidents import Incident
 from ...pipeline.history.store import ReadOnlyHistory

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from ...pipeline.alerts.causes import causes_in_words
+from ...pipeline.causes import causes_in_words
 from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.status_table import blame_remarks, root_causes_remark
 from ...pipeline.planning.checks import Check

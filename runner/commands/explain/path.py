@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...pipeline.alerts.causes import stands_for
+from ...pipeline.causes import stands_for
 from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.table import table_lines
 from ...pipeline.planning.lineage import Asset

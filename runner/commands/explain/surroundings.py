@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Sized
 from datetime import datetime
 
-from ...pipeline.alerts.causes import causes_in_words, listed_causes
+from ...pipeline.causes import causes_in_words, listed_causes
 from ...pipeline.history.incidents import Incident
 from ...pipeline.verdicts import Verdict
 from ...shared.console import printable

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from ...pipeline.alerts.causes import advice_for, causes_of, stands_for
+from ...pipeline.causes import advice_for, causes_of, stands_for
 from ...pipeline.planning.plan import Plan
 from .dashboards import Dashboard
 from .entries import Entry

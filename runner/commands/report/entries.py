@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from ...pipeline.alerts.causes import causes_of
+from ...pipeline.causes import causes_of
 from ...pipeline.held_data import OlderData, older_data, stuck_input
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.lineage import Exposure

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import jinja2
 
-from ...pipeline.alerts.causes import causes_in_words
+from ...pipeline.causes import causes_in_words
 from ...pipeline.output.events import timestamp
 from ...pipeline.planning.clock import utc_now
 from ...pipeline.verdicts import SEVERITY

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...pipeline.alerts.causes import listed_causes
+from ...pipeline.causes import listed_causes
 from ...pipeline.history.store import ReadOnlyHistory
 from ...pipeline.warehouse.connection import QueryError, Row
 from ...shared.blanks import filled

@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from msgspec import Struct
 
-from ...pipeline.alerts.causes import is_pipeline
+from ...pipeline.causes import is_pipeline
 from ...pipeline.planning.plan import Plan
 from ..explain.builds import Build, Builds
 from .causes import Cause

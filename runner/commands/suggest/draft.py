@@ -10,8 +10,8 @@ joins those that agree. `entries` puts the result in dbt's terms, for `schema_ym
 
 from zoneinfo import ZoneInfo
 
+from ...pipeline.dbt.executable import running_dbt
 from ...pipeline.history.store import ReadOnlyHistory
-from ...pipeline.planning.executable import running_dbt
 from ...pipeline.sensor import Sensor
 from ...shared.console import spinner
 from ...shared.errors import ShelflifeError

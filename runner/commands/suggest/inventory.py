@@ -58,7 +58,7 @@ class File(Struct, frozen=True):
 
 
 class Queries(Struct, frozen=True):
-    """SQL with blanks. macros/surfaces/suggest_queries.sql says what each selects."""
+    """SQL with blanks. macros/surfaces/runner/suggest_queries.sql says what each selects."""
 
     newest: dict[str, str]  # these two are by the kind of column
     in_utc: dict[str, str]

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from ...pipeline.planning.packages import read_packages
-from ...pipeline.planning.profile import renderer_for
+from ...pipeline.dbt.packages import read_packages
+from ...pipeline.dbt.profile import renderer_for
 from ...pipeline.sensor import Sensor
 from ...shared.console import say
 from ...shared.errors import ExitCode

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
+from ...pipeline.dbt.artifacts import PARSE
 from ...pipeline.history.last_seen import LastSeen
-from ...pipeline.planning.artifacts import PARSE
 from ...pipeline.planning.cache import Cacheable
 from ...pipeline.planning.compiler import run_macro
 from ...pipeline.planning.reply import read_reply

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..causes import causes_of
 from ..verdicts import SEVERITY, Subject, Verdict
-from .causes import causes_of
 from .notices import Notice
 
 MOST_PAGES = 10  # more causes than this in one tick are one outage, and share a page

@@ -6,10 +6,10 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from ..causes import causes_of, stands_for
 from ..config.settings import Channel
 from ..history.recording import Recorded
 from ..verdicts import SEVERITY, Subject, Verdict
-from .causes import causes_of, stands_for
 from .notices import Notice, Outcome
 from .silences import Muted
 

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from ...shared.durations import in_words
+from ..causes import causes_of, is_pipeline, stands_for
 from ..history.store import History
 from ..planning.checks import Check
 from ..planning.plan import Plan
 from ..verdicts import Subject, Verdict
-from .causes import causes_of, is_pipeline, stands_for
 
 
 class Silence(Struct, frozen=True):

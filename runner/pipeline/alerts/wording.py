@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
+from ..causes import advice_for, causes_of, stands_for
 from ..held_data import stuck_input
 from ..planning.plan import Plan
 from ..verdicts import Verdict, worst_first
-from .causes import advice_for, causes_of, stands_for
 from .digest import Digest
 from .message import Alert, Message, Tone, line
 from .notices import SETTLES_AFTER, Notice

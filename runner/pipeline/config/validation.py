@@ -9,8 +9,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError, did_you_mean
+from ..dbt.project import Target
 from ..planning.plan import Plan
-from ..planning.project import Target
 from .request import field_names
 from .secret import Secret
 from .settings import FILE_NAME, Channel, Settings, Trigger

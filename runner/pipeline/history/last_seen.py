@@ -13,8 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.console import say
+from ..dbt.project import Project, Target
 from ..planning.plan import Plan
-from ..planning.project import Project, Target
 from .store import Ledger
 
 

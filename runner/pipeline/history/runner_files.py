@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from ...shared.errors import ShelflifeError
-from ..planning.project import Project, Target
+from ..dbt.project import Project, Target
 from ..planning.slots import STATEMENT_BYTES
 from ..planning.state_home import StateHome, guess_state_home
 from ..warehouse.connection import Connection, Session, connect

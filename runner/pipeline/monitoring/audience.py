@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ...shared.errors import ShelflifeError
 from ..config.settings import Channel, Settings
 from ..config.validation import fit_to_profile
+from ..dbt.project import Target
 from ..planning.plan import Plan
-from ..planning.project import Target
 from ..planning.reply import CompileError
 from ..sensor import Sensor
 from .live_target import LiveTarget, LiveTargetFile

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..planning.project import Project
+from ..dbt.project import Project
 
 
 class LiveTarget(Struct, frozen=True):

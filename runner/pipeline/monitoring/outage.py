@@ -9,7 +9,7 @@ from ..alerts.delivery import Failures, deliver
 from ..alerts.message import Alert, Message, line
 from ..alerts.services import is_pager
 from ..config.settings import Channel
-from ..planning.project import Project, Target
+from ..dbt.project import Project, Target
 from .live_target import LiveTarget
 from .outage_memory import OutageMemory, Told
 

@@ -11,10 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
+from ..dbt.executable import running_dbt
+from ..dbt.project import Project, Target
+from ..dbt.variables import find_dotenv
 from ..history.runner_files import RunnerFiles, found_files
-from ..planning.executable import running_dbt
-from ..planning.project import Project, Target
-from ..planning.variables import find_dotenv
 
 _TIMEOUT = 15  # seconds; the warehouse may be what is down, and the alert is waiting
 

@@ -9,7 +9,7 @@ import click
 
 from ...shared.console import printable, wrapped
 from ...shared.durations import in_words
-from ..alerts.causes import causes_in_words, causes_of
+from ..causes import causes_in_words, causes_of
 from ..planning.checks import Check
 from ..verdicts import Subject, Verdict, worst_first
 from .events import timestamp

@@ -13,9 +13,9 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
+from ..dbt.project import Project, Target
 from .inputs import Inputs
 from .plan import Plan
-from .project import Project, Target
 from .reply import read_reply
 from .sealing import seal, unseal
 

@@ -10,18 +10,18 @@ import msgspec
 from ...shared.console import spinner
 from ...shared.errors import ShelflifeError, as_shelflife_error
 from ...shared.redaction import Secrets, secrets_in
+from ..dbt import unused_entries
+from ..dbt.artifacts import PARSE, private_folder
+from ..dbt.errors import cannot_load, scrub
+from ..dbt.executable import Dbt, DbtError, Output, running_dbt
+from ..dbt.packages import read_packages
+from ..dbt.profile import Profile, profile_in, read_profile, renderer_for
+from ..dbt.project import Project
+from ..dbt.variables import environment, find_dotenv
 from ..warehouse.duckdb_file import require_file, when_free
-from . import unused_entries
-from .artifacts import PARSE, private_folder
-from .dbt_errors import cannot_load, scrub
-from .executable import Dbt, DbtError, Output, running_dbt
 from .origin import project_inputs, with_machine
-from .packages import read_packages
-from .profile import Profile, profile_in, read_profile, renderer_for
-from .project import Project
 from .reply import CompileError, Reply, different_releases
 from .selection import remarks_on, remarks_on_plan, select
-from .variables import environment, find_dotenv
 
 _SPACER = "~"  # see `shelflife.print_for_runner`
 _ABOUT_THE_PROFILE = re.compile(r"Credentials in profile|profiles\.yml")

@@ -11,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.redaction import secrets_in
-from .executable import Dbt
+from ..dbt.executable import Dbt
+from ..dbt.packages import read_packages
+from ..dbt.profile import Profile, read_profile, renderer_for
+from ..dbt.project import Project, Target
+from ..dbt.variables import dbt_setting, dotenv_places, environment, find_dotenv
 from .inputs import Inputs, find_inputs
-from .packages import read_packages
-from .profile import Profile, read_profile, renderer_for
-from .project import Project, Target
-from .variables import dbt_setting, dotenv_places, environment, find_dotenv
 
 # Where things are on this machine. What is there is read by content, if it counts.
 _PLACE = re.compile(r"DBT_(ENGINE_)?((PROJECT|PROFILES)_DIR|\w+_PATH|STATE)")

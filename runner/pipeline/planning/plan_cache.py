@@ -11,10 +11,10 @@ from ...shared.errors import ShelflifeError
 from .cache import Compiled, Notes, ReplyCache
 
 if TYPE_CHECKING:
+    from ..dbt.executable import Dbt
+    from ..dbt.project import Project
     from ..history.store import History
-    from .executable import Dbt
     from .origin import Origin
-    from .project import Project
 
 
 class PlanCache:
@@ -38,7 +38,7 @@ class PlanCache:
         """The plan, and whether dbt has just compiled it."""
         if cached := self.cached():
             return cached, False
-        from .executable import running_dbt
+        from ..dbt.executable import running_dbt
 
         with running_dbt() as dbt:
             origin = self._origin(dbt)
@@ -47,7 +47,7 @@ class PlanCache:
             return self._compile(origin, dbt), True
 
     def compile(self) -> Compiled:
-        from .executable import running_dbt
+        from ..dbt.executable import running_dbt
 
         with running_dbt() as dbt:
             return self._compile(self._origin(dbt), dbt)

@@ -5,8 +5,8 @@ from typing import TypeVar
 import msgspec
 
 from ...shared.errors import ShelflifeError
+from ..dbt.project import Target
 from .inputs import Inputs
-from .project import Target
 
 T = TypeVar("T")
 

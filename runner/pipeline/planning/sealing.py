@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ...shared.redaction import secrets_in, spellings
-from .variables import environment
+from ..dbt.variables import environment
 
 _SEAL = re.compile(rb"\0([^\0]+)\0")  # JSON has no bare NUL
 

@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.redaction import MASK
+from ..dbt.executable import Dbt
+from ..dbt.project import Project
 from .checks import FOLDER_TEST
-from .executable import Dbt
-from .project import Project
 from .reply import read_reply
 
 _DIGESTS_PER_VARIABLE = 2000  # Windows allows a variable 32,767 characters

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets
+from ..dbt.executable import Dbt
+from ..dbt.project import Project
 from ..history.runner_files import RunnerFiles, found_files
 from ..history.store import History
 from ..warehouse.duckdb_file import is_locked
 from .cache import Notes, Signature
-from .executable import Dbt
 from .origin import Origin
-from .project import Project
 from .reply import CompileError, Reply
 from .sealing import seal, unseal
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .profile import read_profile, renderer_for
-from .project import Project
-from .templates import read_yaml, reading
+from ..dbt.profile import read_profile, renderer_for
+from ..dbt.project import Project
+from ..dbt.templates import read_yaml, reading
 
 
 class StateHome(Struct, frozen=True):

@@ -17,8 +17,8 @@ from ...shared.durations import in_words
 from ...shared.redaction import known_secrets
 from ...shared.stopping import interruptible, is_stopping
 from ..config.settings import Trigger
-from ..planning.executable import NO_CALLS_HOME
-from ..planning.project import Project
+from ..dbt.executable import NO_CALLS_HOME
+from ..dbt.project import Project
 from ..rebuilding.parts import Part, Parts
 from ..rebuilding.reasons import as_time
 from .dbt_action import dbt_action

@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...shared.redaction import Secrets
-from ..planning.artifacts import PARSE, private_folder
-from ..planning.executable import find_dbt
-from ..planning.project import Project
+from ..dbt.artifacts import PARSE, private_folder
+from ..dbt.executable import find_dbt
+from ..dbt.project import Project
 
 _RESULTS = "run_results.json"
 _UNMATCHED = re.compile(r"The selection criterion '(?:fqn:)?(.*)' does not match")

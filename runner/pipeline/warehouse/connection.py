@@ -13,8 +13,8 @@ from ...shared.background import in_background
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets, redact, remember_credentials
-from ..planning.project import Project, Target
-from ..planning.variables import environment
+from ..dbt.project import Project, Target
+from ..dbt.variables import environment
 from .drivers import open_driver
 from .drivers.interface import Cursor, Driver, Login, TableLockedError
 from .duckdb_file import is_locked, lock_timeout_for
@@ -131,7 +131,7 @@ def _log_in(login: Login) -> Driver:
     except ShelflifeError:
         raise
     except Exception as error:
-        from ..planning.dbt_errors import scrub
+        from ..dbt.errors import scrub
 
         words = scrub(error) or "no answer"
         raise ShelflifeError(

@@ -6,8 +6,8 @@ An adapter knows every login method and plugin of its warehouse. It serves a v2 
 from importlib import import_module
 from typing import Any
 
-from ...planning.profile import Profile, profile_in
-from ...planning.templates import reading
+from ...dbt.profile import Profile, profile_in
+from ...dbt.templates import reading
 
 
 def log_in(profile: Profile) -> tuple[Any, Any] | None:

@@ -12,7 +12,7 @@ from ..duckdb_file import import_duckdb, is_locked, require_file, when_free
 from .interface import Cursor, Driver, Login, Row, fetch_rows
 
 if TYPE_CHECKING:
-    from ...planning.profile import Profile
+    from ...dbt.profile import Profile
 
 
 @dataclass

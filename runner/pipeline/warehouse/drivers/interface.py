@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from ...planning.project import Project, Target
+from ...dbt.project import Project, Target
 
 if TYPE_CHECKING:
-    from ...planning.profile import Profile
+    from ...dbt.profile import Profile
 
 Cursor: TypeAlias = Any
 Row = dict[str, Any]
@@ -28,7 +28,7 @@ class Login(Struct, frozen=True):
 
     def profile(self) -> "Profile":
         """Read anew, since no credential is cached."""
-        from ...planning.profile import read_profile
+        from ...dbt.profile import read_profile
 
         return read_profile(self.project.on(self.target), self.dotenv)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from ....shared.background import in_background
 from ....shared.errors import ShelflifeError
-from ...planning.variables import environment
+from ...dbt.variables import environment
 from .interface import Cursor, Driver, Login, Row, TableLockedError, fetch_rows
 
 try:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..planning.plan import Plan
-from ..verdicts import Verdict
+from .planning.plan import Plan
+from .verdicts import Verdict
 
 _PIPELINE = "dlt:"
 _AND_MORE = "..."  # ends a list that the SQL has cut short

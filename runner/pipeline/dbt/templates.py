@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from .dbt_errors import cannot_load
+from .errors import cannot_load
 
 _JINJA = re.compile(r"{[{%#]")
 

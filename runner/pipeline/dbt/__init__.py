@@ -1,0 +1,1 @@
+"""What stands in for dbt: its executable, and its settings files as it would read them."""
