@@ -35,7 +35,7 @@ def test_every_argument_is_documented():
     arguments = {
         a for text in refusals for a in re.findall(r"\w+", text.partition("Choose from")[2])
     }
-    assert len(arguments) == 15
+    assert len(arguments) == 16
     for page in (MANUAL, (ROOT / "macros/macros.yml").read_text()):
         assert [argument for argument in arguments if f"`{argument}`" not in page] == []
 
