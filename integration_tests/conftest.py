@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from integration_tests.harness import Project, dbt_server, engine, postgres_server
+from integration_tests.harness import Project, catches, dbt_server, engine, postgres_server
 from integration_tests.harness.telemetry import NO_TELEMETRY
 from integration_tests.harness.verdicts import Verdicts
 from integration_tests.harness.warehouses import DuckDB, Postgres, Snowflake, account_login
@@ -41,6 +41,15 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if engine.is_v2 and (marker := item.get_closest_marker("v1")):
         pytest.skip(marker.args[0])
+
+
+@pytest.fixture(autouse=True)
+def no_unexpected_catch(request):
+    """`attempt` forgives our own bugs too. Mark the module for what its shared fixtures catch."""
+    yield
+    expected = [purpose for mark in request.node.iter_markers("catches") for purpose in mark.args]
+    if unexpected := catches.take_unexpected(expected):
+        pytest.fail(f"Unexpected catches: {unexpected}", pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -65,10 +65,8 @@ def test_only_the_tests_that_do_not_pass_read_their_table_again(project):
 @pytest.mark.parametrize(
     "command", ["compile", pytest.param("docs generate", marks=[pytest.mark.wider, NO_DOCS])]
 )
-def test_compiling_asks_about_all_the_tables_at_once(project, command):
-    run, reads = reads_of_orders(project, *command.split())
-    assert run.code == 0
-    assert 0 < reads <= 5
+def test_a_compiled_test_can_be_run_by_hand(project, command):
+    project.dbt(*command.split(), "--select", "recent_7")
     compiled = next(project.path.glob("target/compiled/**/recent_7.sql")).read_text()
     assert [row["check_id"] for row in project.sql(compiled.replace("!= 'pass'", "= 'pass'"))] == [
         "recent_7"
@@ -76,6 +74,7 @@ def test_compiling_asks_about_all_the_tables_at_once(project, command):
 
 
 @pytest.mark.wider
+@pytest.mark.catches("judge a batch of tests together")
 def test_a_table_that_raises_spoils_no_other_test(project):
     project.sql("alter table raw.old rename column ts to other")
     run = project.dbt("test", "--threads", "4", check=False)
@@ -87,6 +86,8 @@ def test_a_table_that_raises_spoils_no_other_test(project):
 def test_a_build_judges_the_table_as_just_built(project):
     project.model("copy", "select * from {{ source('raw', 'old') }}", *on_ts("copy", "1h"))
     run = project.dbt("build", "--select", "copy", *PASSING, check=False)
+    project.model("copy", "select * from {{ source('raw', 'orders') }}", *on_ts("copy", "1h"))
+    project.dbt("run", "--select", "copy")
     assert run.statuses["copy"] == "fail"
 
 
@@ -94,4 +95,6 @@ def test_a_build_judges_the_table_as_just_built(project):
 def test_they_are_judged_after_the_projects_own_hooks(project):
     project.configure({"on-run-start": "delete from raw.orders where kind = 'live'"})
     run = project.dbt("test", "--select", *PASSING, check=False)
+    project.configure({"on-run-start": []})
+    project.insert("raw.orders", [("live", RECENT)])
     assert {run.statuses[name] for name in PASSING} == {"fail"}

@@ -60,11 +60,11 @@
 
 {# Why the package's hooks do not run, or none if they do. On dbt v1 they are disabled with its models. #}
 {% macro why_no_hooks() %}
-    {% set known = shelflife.memory("no hooks") %}
+    {% set known = shelflife.memory().no_hooks %}
     {% do known.update({} if known else {"why": (
         "the var shelflife_hooks is false" if not shelflife.wants_hooks()
         else "`+enabled: false` on the package's models has disabled its hooks too; put it under `shelflife: freshness:`"
-        if shelflife.manifest() and "operation.shelflife.shelflife-on-run-end-0" not in graph.nodes
+        if shelflife.is_dbt_v1() and "operation.shelflife.shelflife-on-run-end-0" not in graph.nodes
         else none
     )}) %}
     {{ return(known["why"]) }}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from integration_tests.harness import catches
 from integration_tests.harness.runs import DbtRun, Run
 
 ROOT = Path(__file__).parents[2]
@@ -33,6 +34,7 @@ class Project:
         self.set_vars(shelflife_now=NOW)
         self.set_target()
         self.install_package()
+        self.log = catches.Log(path / "logs" / "dbt.log")
 
     def install_package(self):
         """Leaves what `dbt deps` would."""
@@ -138,6 +140,7 @@ class Project:
                 stdout, stderr = process.communicate(timeout=TIMEOUT_SECONDS)
             finally:
                 process.kill()
+        catches.note(stdout + stderr + self.log.read_new())
         return Run(process.returncode, stdout, stderr)
 
     def start(self, *command, env=None):

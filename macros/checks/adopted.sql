@@ -46,7 +46,7 @@
 {# Whether a `meta.shelflife` is known to be the asset's own, and not that of a folder or a whole source. #}
 {% macro is_own_meta(given, asset) %}
     {% set shared = shelflife.folder_declarations().values() | list + [(asset.get("source_meta") or {}).get("shelflife")] %}
-    {{ return(shelflife.manifest() is not none and given is mapping and given not in shared) }}
+    {{ return(shelflife.is_dbt_v1() and given is mapping and given not in shared) }}
 {% endmacro %}
 
 
@@ -85,7 +85,7 @@
     {% do shelflife.only_known(slips, [labels.get("severity", "error") | lower], ["error", "warn"], "severity") %}
 
     {# A whole folder shares one declaration. #}
-    {% set known, key = shelflife.memory("declarations"), arguments | string %}
+    {% set known, key = shelflife.memory().declarations, arguments | string %}
     {% if key not in known %}
         {% do known.update({key: shelflife.declaration("fresh", arguments)}) %}
     {% endif %}
@@ -144,14 +144,14 @@
 
 {# Each `meta.shelflife` in a model's folder. There are none to go by unless its own may hide the folder's. #}
 {% macro metas_beside(asset) %}
-    {% if shelflife.manifest() or asset.resource_type in ("source", "exposure") %}
+    {% if shelflife.is_dbt_v1() or asset.resource_type in ("source", "exposure") %}
         {{ return([]) }}
     {% endif %}
     {% if not (asset.get("patch_path") or "shelflife" in (asset.get("raw_code") or "")) %}
         {{ return([]) }}
     {% endif %}
 
-    {% set folders = shelflife.memory("metas by folder") %}
+    {% set folders = shelflife.memory().metas_by_folder %}
     {% for node in ([] if folders else shelflife.outline().nodes.values()) %}
         {% set given = (node["config"]["meta"] or {}).get("shelflife") %}
         {% do folders.setdefault(node["fqn"][:-1] | join("/"), []).extend([given] if given is mapping else []) %}

@@ -101,7 +101,7 @@
 
 {# The owner of the dbt group that an asset is in, or none. #}
 {% macro group_owner(asset) %}
-    {% set name, owners = asset.config.get("group"), shelflife.memory("group owners") %}
+    {% set name, owners = asset.config.get("group"), shelflife.memory().group_owners %}
     {% if name and not owners %}
         {% for id, group in graph.groups.items() %}
             {% do owners.update({id.split(".", 2)[2]: group.get("__group_attr__", group).owner}) %}

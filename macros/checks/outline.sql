@@ -7,12 +7,12 @@
     which lets a run of one model pay for that model's checks alone.
 #}
 {% macro outline() %}
-    {% set outline = graph.get("shelflife", {}).get("outline " ~ invocation_id) or shelflife.memory("outline") %}
+    {% set outline = shelflife.memory().outline %}
     {% if outline %} {{ return(outline) }} {% endif %}
 
-    {% set nodes, tests, test_names, names, manifest = {}, {}, {}, {}, shelflife.manifest() %}
+    {% set nodes, tests, test_names, names = {}, {}, {}, {} %}
     {% set together, foreign = [], {} %}
-    {% set may_be_elsewhere = not manifest or "macro." ~ project_name ~ ".source" in manifest.macros %}
+    {% set may_be_elsewhere = shelflife.may_override_source() %}
     {% set facts = [shelflife.format_version(), shelflife.stored_settings(), shelflife.folder_declarations()] %}
     {% for some in (graph.sources, graph.nodes, graph.get("functions", {})) %}
         {% for id in some | sort(case_sensitive=true) %}
@@ -65,7 +65,7 @@
     ) %}
         {% do nodes.update({node.unique_id: node}) %} {% do tests.update({node.unique_id: its_tests}) %}
         {# The views are written without those that only the runner finds. #}
-        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if manifest %}
+        {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if shelflife.is_dbt_v1() %}
     {% endfor %}
 
     {% do outline.update(

@@ -1,6 +1,6 @@
 {# Every check, and every asset by its id. #}
 {% macro read_project() %}
-    {% set project = shelflife.memory("project") %}
+    {% set project = shelflife.memory().project %}
     {% if project %} {{ return(project) }} {% endif %}
 
     {% set outline, checks, assets = shelflife.outline(), [], {} %}
@@ -18,7 +18,7 @@
 
 {# The checks on one asset: those of its tests, and those that it asks for by other means. #}
 {% macro checks_of(id) %}
-    {% set known = graph.get("shelflife", {}).get("checks " ~ invocation_id) or shelflife.memory("checks") %}
+    {% set known = shelflife.memory().checks %}
     {% if id not in known %}
         {% set outline, checks = shelflife.outline(), [] %}
         {% set asset = outline.nodes.get(id) or graph.nodes[id] %}
@@ -53,7 +53,7 @@
     It reads declarations, and makes a check only for each different `meta`, which is far quicker.
 #}
 {% macro tightest_lineage_limit() %}
-    {% set known = shelflife.memory("tightest limit") %}
+    {% set known = shelflife.memory().tightest_limit %}
     {% if known %} {{ return(known["seconds"]) }} {% endif %}
 
     {% set outline, declarations, seen = shelflife.outline(), [], {} %}

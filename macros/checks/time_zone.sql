@@ -7,7 +7,7 @@
     {% set links = {"CET": "Europe/Brussels", "MET": "Europe/Brussels", "EET": "Europe/Athens", "WET": "Europe/Lisbon"} %}
     {% set zones = modules.pytz.all_timezones or [] %}
     {% if not zones %}
-        {% call shelflife.attempt() %} {% do zones.append(modules.pytz.timezone(name) | string) %} {% endcall %}
+        {% call shelflife.attempt("find the time zone " ~ name, quietly=true) %} {% do zones.append(modules.pytz.timezone(name) | string) %} {% endcall %}
     {% endif %}
     {% for zone in ([name] if name in zones else zones) if zone.lower() == name.lower() %}
         {{ return(links.get(zone, zone)) }}

@@ -1,11 +1,7 @@
 {#
     What the user typed and dbt left out of `graph`. dbt v1 keeps it in its manifest. Without one,
     these macros find only what the runner hands them.
-#}
-{% macro manifest() %} {{ return(builtins.ref.manifest or none) }} {% endmacro %}
 
-
-{#
     The YAML entries of models, seeds and snapshots that dbt passes over: those that name no node,
     as `orphans`, each with its tests, and a `freshness:` outside `config:`, by package and name.
 #}
@@ -46,7 +42,7 @@
 
 {# Each `meta.shelflife` in a dbt_project.yml, by kind of node and folder. The root project's come last. #}
 {% macro folder_declarations() %}
-    {% set known = shelflife.memory("folders") %}
+    {% set known = shelflife.memory().folder_declarations %}
     {% if "all" not in known %}
         {% do known.update(all={}) %}
         {% set projects = adapter.config.load_dependencies().values() if shelflife.manifest() else [] %}
@@ -74,7 +70,7 @@
 
 {# Whether dbt wrote the time of its parse into this SQL, from Jinja in one of these files. #}
 {% macro has_frozen_time(sql, file_ids) %}
-    {% set manifest, known, re = shelflife.manifest(), shelflife.memory("times"), modules.re %}
+    {% set manifest, known, re = shelflife.manifest(), shelflife.memory().sql_with_times, modules.re %}
     {% for id in file_ids + ["dbt_project.yml"] if manifest and (id in manifest.files or id == "dbt_project.yml") %}
         {% if id not in known %}
             {% set tree = manifest.files[id].dfy if id in manifest.files else adapter.config.unrendered.project_dict %}
@@ -129,4 +125,17 @@
         {% do values.append((value | length, value)) %}
     {% endfor %}
     {{ return(values | sort(reverse=true) | map("last") | list) }}
+{% endmacro %}
+
+
+{# The names of the assets whose Shelflife test is disabled, which only dbt v1 shows. #}
+{% macro with_disabled_tests() %}
+    {% set manifest, names = shelflife.manifest(), [] %}
+    {% for nodes in (manifest.disabled.values() if manifest else []) %}
+        {% for node in nodes if node.test_metadata and node.test_metadata.namespace == "shelflife" %}
+            {% do names.extend(node.sources | map("join", ".")) %}
+            {% do names.extend(node.refs | map(attribute="name")) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(names) }}
 {% endmacro %}

@@ -1,11 +1,15 @@
 {#
-    Run the calling block, and carry on if it raises. Then it prints "failed", and logs `purpose`, if
-    given, as something that Shelflife could not do.
+    Run the calling block, and carry on if it raises: a hook that fails would stop a user's build.
+    Prints "failed" if it raised, and otherwise nothing.
 
-    Jinja has no `try`, but each engine has one test that forgives any error. On an engine with
-    neither, the block still runs, and its error goes through.
+    Every catch is logged with its `purpose`, and the test suite fails on one that a test did not
+    expect. `quietly` keeps the line to dbt's log file, for a caller that has another way to go on.
+    Neither dbt shows the error itself to Jinja.
+
+    Jinja has no `try`, but each dbt has one undocumented test that forgives any error. On a dbt
+    with neither, the block still runs, and its error goes through.
 #}
-{% macro attempt(purpose=none, hint=none) %}
+{% macro attempt(purpose, hint="If the warehouse refused, dbt's log file says why.", quietly=false) %}
     {% set block, begun, ended = caller, [], [] %}
 
     {# dbt v2's `has_method` calls the method, and expects it to raise. #}
@@ -23,8 +27,8 @@
         {% do loop is sequence %}
     {% endfor %}
 
-    {% if purpose and not ended %}
-        {% do log("Shelflife could not " ~ purpose ~ ". " ~ (hint or "If the warehouse refused, dbt's log file says why."), info=true) %}
+    {% if not ended %}
+        {% do log("Shelflife could not " ~ purpose ~ ". " ~ hint, info=not quietly) %}
     {% endif %}
     {{ return("" if ended else "failed") }}
 {% endmacro %}

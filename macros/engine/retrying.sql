@@ -30,14 +30,14 @@
 {# Jinja cannot set a node's fields, so a changed copy takes its place in dbt v1's manifest. #}
 {% macro replace_node(id, changes) %}
     {% set nodes = shelflife.manifest().nodes %}
-    {% do shelflife.memory("replaced nodes").update({id: nodes[id]}) %}
+    {% do shelflife.memory().replaced_nodes.update({id: nodes[id]}) %}
     {% do nodes.update({id: nodes[id].from_dict(dict(nodes[id].to_dict(), **changes))}) %}
 {% endmacro %}
 
 
 {# dbt has listed its last hooks by now, and has yet to write manifest.json. #}
 {% macro restore_last_hook() %}
-    {% set replaced = shelflife.memory("replaced nodes") %}
+    {% set replaced = shelflife.memory().replaced_nodes %}
     {% do shelflife.manifest().nodes.update(replaced) if replaced %}
     {{ return("") }}
 {% endmacro %}
@@ -45,11 +45,11 @@
 
 {# The SQL of that test in a retry. It leaves the checks to the last hook, which runs after the models. #}
 {% macro retry_last_hook() %}
-    {% do shelflife.memory("retry").update(has_last_hook=true) %}
+    {% do shelflife.memory().retry.update(has_last_hook=true) %}
     {{ return(shelflife.no_outcomes("the last hook judges the folder checks again")) }}
 {% endmacro %}
 
 
 {% macro retries_last_hook() %}
-    {{ return("has_last_hook" in shelflife.memory("retry")) }}
+    {{ return("has_last_hook" in shelflife.memory().retry) }}
 {% endmacro %}

@@ -4,7 +4,7 @@
 #}
 {% macro time_options() %}
     {% set given, re = invocation_args_dict, modules.re %}
-    {% if shelflife.manifest() %}
+    {% if shelflife.is_dbt_v1() %}
         {{ return({
             "start": given.get("event_time_start"),
             "end": given.get("event_time_end"),

@@ -16,7 +16,7 @@
 
 {# The `reads` that dbt knows of. An ephemeral model is part of its reader, so what it reads is listed in its place. #}
 {% macro nodes_read(node) %}
-    {% set nodes, reads, known = shelflife.outline().nodes, {}, shelflife.memory("reads by parent") %}
+    {% set nodes, reads, known = shelflife.outline().nodes, {}, shelflife.memory().reads_by_parent %}
     {% for id in node["depends_on"].get("nodes") or [] if id in nodes %}
         {% if id not in known %}
             {% do known.update({id: (
@@ -38,7 +38,7 @@
 
 {# By relation key: {kind, reads, progress} of its last build. The last two are JSON, and an older format has none. #}
 {% macro recorded_forms() %}
-    {% set known = shelflife.memory("forms") %}
+    {% set known = shelflife.memory().forms %}
     {% if known %} {{ return(known["recorded"]) }} {% endif %}
 
     {% set forms, replaced = {}, "case when outcome in ('success', 'empty') then attempted_at end" %}
@@ -102,7 +102,7 @@
 
 {# Of several nodes on one table the first stands for it, and sources come first, unless a later one has a check. #}
 {% macro ids_by_key() %}
-    {% set ids = shelflife.memory("ids by key") %}
+    {% set ids = shelflife.memory().ids_by_key %}
     {% for id, node in ([] if ids else shelflife.outline().nodes.items()) %}
         {% set key = shelflife.key_of(node) %}
         {% do ids.update({key: id} if key not in ids or shelflife.checks_of(id) else {}) %}
@@ -125,8 +125,8 @@
 {% macro stood_otherwise(node, form, recorded) %}
     {% if not recorded.get("kind") %}
         {{ return(
-            node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory("existing models")
-            or shelflife.memory("named by jinja").get(node["unique_id"])
+            node["config"]["materialized"] == "view" and node["unique_id"] in shelflife.memory().existing_models
+            or shelflife.memory().named_by_jinja.get(node["unique_id"])
         ) }}
     {% endif %}
     {{ return(recorded["kind"] != form["kind"] or recorded["reads"] and fromjson(recorded["reads"]) | sort != form["reads"] | sort) }}

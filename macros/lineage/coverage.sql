@@ -63,7 +63,7 @@
 
 {# Print the selected rows for `shelflife coverage`. It asks the warehouse nothing. #}
 {% macro coverage() %}
-    {% do shelflife.memory("code alone").update(is_enough=true) %}
+    {% do shelflife.memory().code_alone.update(is_enough=true) %}
     {% set selected, rows = shelflife.runner_selection(), shelflife.coverage_rows() %}
     {% set rows = rows if selected is none else rows | selectattr("asset_id", "in", dict.fromkeys(selected)) | list %}
     {% do shelflife.print_for_runner({"assets": rows}) %}

@@ -35,7 +35,7 @@
 
 {# A condition on a row of `holdings`: whether it is right under today's declarations. #}
 {% macro is_current_holding() %}
-    {% set known, digest = shelflife.memory("current holdings"), shelflife.outline().digest %}
+    {% set known, digest = shelflife.memory().current_holdings, shelflife.outline().digest %}
     {% if not known %}
         {% set untouched = shelflife.views_digest() not in (none, digest) and shelflife.untouched_by_edit() %}
         {% do known.update(condition="(digest = '" ~ digest ~ "' or " ~ (untouched or "false") ~ ")") %}

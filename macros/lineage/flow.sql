@@ -41,7 +41,7 @@
 
 {# Carry holds down a lineage. Returns those in each step. #}
 {% macro flow(lineage, building, tables, readings) %}
-    {% set steps, records, marks = shelflife.steps(), shelflife.memory("records"), shelflife.memory("marks") %}
+    {% set steps, records, marks = shelflife.steps(), shelflife.memory().records, shelflife.memory().marks %}
     {% set nodes, offers, inside = shelflife.outline().nodes, {}, {} %}
     {% for id, parents in lineage.items() %}
         {% set step, arriving, offer = steps[id], [], [] %}

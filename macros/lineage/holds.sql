@@ -122,7 +122,7 @@
     been renamed or removed is still in the table, and keeps the limit that it had.
 #}
 {% macro under_present_limits(holds) %}
-    {% set nodes, steps, present = shelflife.outline().nodes, shelflife.memory("steps"), [] %}
+    {% set nodes, steps, present = shelflife.outline().nodes, shelflife.memory().steps, [] %}
     {% for hold in holds %}
         {% set path = hold["path_ids"].split(",") + [hold["via_id"]] %}
         {% set path = path | select("in", nodes) | list %}

@@ -19,20 +19,20 @@
     {% set rule = shelflife.only(shelflife.columns("rules", features), check) %}
     {% do rule.update(max_staleness_seconds=seconds) %}
     {% set key = local_md5(tojson(rule, sort_keys=true))[:12] %}
-    {% do shelflife.memory("rules").update({key: dict(rule, rule_key=key)}) %}
+    {% do shelflife.memory().rules.update({key: dict(rule, rule_key=key)}) %}
     {{ return((0, key)) }}
 {% endmacro %}
 
 
 {# Every rule that a limit in the project has. #}
 {% macro limit_rules() %}
-    {% set all = shelflife.memory("all rules") %}
+    {% set all = shelflife.memory().all_rules %}
     {% if not all %}
         {% set checks = shelflife.read_project().checks %}
         {% for feature in ("calendar", "schedule") %}
             {% do shelflife.own_limits(checks | selectattr(feature, "defined")) %}
         {% endfor %}
-        {% do all.update(rules=shelflife.memory("rules") | dictsort | map("last") | list) %}
+        {% do all.update(rules=shelflife.memory().rules | dictsort | map("last") | list) %}
     {% endif %}
     {{ return(all.rules) }}
 {% endmacro %}

@@ -122,23 +122,6 @@
 {% endmacro %}
 
 
-{#
-    The code of the macros that a model calls and `callers` names, and of those that they call.
-    dbt's own are left out. dbt v2 shows none.
-#}
-{% macro code_of_macros(node, callers) %}
-    {% set manifest, called, texts = shelflife.manifest(), [], [] %}
-    {% for id in (node["depends_on"]["macros"] if manifest else []) if id.split(".")[-1] in callers %}
-        {% do called.append(id) %}
-    {% endfor %}
-    {% for id in called if id in manifest.macros and not id.startswith("macro.dbt.") %}
-        {% do texts.append(shelflife.without_comments(manifest.macros[id].macro_sql)) %}
-        {% do called.extend(manifest.macros[id].depends_on.macros | reject("in", called) | list) %}
-    {% endfor %}
-    {{ return(texts) }}
-{% endmacro %}
-
-
 {% macro without_comments(code) %}
     {{ return(modules.re.sub("(?s)[{][#].*?[#][}]|/[*].*?[*]/|--[^\\n]*", " ", code)) }}
 {% endmacro %}

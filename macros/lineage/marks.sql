@@ -5,7 +5,7 @@
     column of that name.
 #}
 {% macro take_marks(ids, readings) %}
-    {% set marks, nodes, steps = shelflife.memory("marks"), shelflife.outline().nodes, shelflife.steps() %}
+    {% set marks, nodes, steps = shelflife.memory().marks, shelflife.outline().nodes, shelflife.steps() %}
     {% set unmarked = ids | reject("in", marks) | list %}
     {% if not unmarked %} {{ return("") }} {% endif %}
 
@@ -26,7 +26,7 @@
             "mark": newest or 0,
             "period": shelflife.period_starting_at(newest, check["timezone"]) if column else 0,
             "is_inputs": column in of_inputs[id] | list,
-            "was_there": id in shelflife.memory("existing models") and not shelflife.is_fully_refreshed(nodes[id]),
+            "was_there": id in shelflife.memory().existing_models and not shelflife.is_fully_refreshed(nodes[id]),
             "is_allowed": shelflife.model_settings(nodes[id], [])["allow_no_new_rows"],
         } }) %}
     {% endfor %}

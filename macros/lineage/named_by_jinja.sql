@@ -4,7 +4,7 @@
     SQL shows those, and dbt v2 does not give that.
 #}
 {% macro named_as_built(node) %}
-    {% set id, known, in_code = node["unique_id"], shelflife.memory("named by jinja"), shelflife.named_tables(node) %}
+    {% set id, known, in_code = node["unique_id"], shelflife.memory().named_by_jinja, shelflife.named_tables(node) %}
     {% set other_jinja = "[{][{](?![-\\s]*(?:ref|source|config)\\s*[(])" %}
     {% if in_code or node.get("language") == "python" or not modules.re.search(other_jinja, node.get("raw_code") or "") %}
         {{ return(in_code) }}
@@ -16,12 +16,11 @@
 
 {# The tables, named with their schema, that are neither the model nor what it or its ephemeral models refer to. #}
 {% macro named_in_compiled_sql(id) %}
-    {% set manifest, nodes = shelflife.manifest(), shelflife.outline().nodes %}
-    {% set compiled = manifest.nodes[id] if manifest else none %}
-    {% if not (compiled and compiled.compiled_code) %} {{ return([]) }} {% endif %}
+    {% set compiled, nodes = shelflife.compiled_model(id), shelflife.outline().nodes %}
+    {% if not compiled %} {{ return([]) }} {% endif %}
 
     {% set expected = [nodes[id]["relation_name"]] %}
-    {% for part in [id] + compiled.extra_ctes | map(attribute="id") | select("in", nodes) | list %}
+    {% for part in [id] + compiled.ephemeral | select("in", nodes) | list %}
         {% if shelflife.opts_out(nodes[part]) or shelflife.named_tables(nodes[part]) %}
             {{ return([]) }}
         {% endif %}
@@ -32,7 +31,7 @@
 
     {% set re, tables = modules.re, [] %}
     {% set expected = (expected | select | join(" ")).replace('"', "") %}
-    {% for name in shelflife.names_after_from(compiled.compiled_code) | unique if "." in name and not name.endswith("(") %}
+    {% for name in shelflife.names_after_from(compiled.sql) | unique if "." in name and not name.endswith("(") %}
         {% set parts = name.replace('"', "").split(".") %}
         {% set is_expected = re.search("(?i)(?<!\\w)" ~ re.escape(parts[-2:] | join(".")) ~ "(?!\\w)", expected) %}
         {% if not (is_expected or shelflife.is_catalog(name)) and shelflife.is_selectable(name) %}

@@ -4,7 +4,7 @@
     Its own catalog is left out, since that is never stale.
 #}
 {% macro named_tables(node) %}
-    {% set known, id, tables = shelflife.memory("named tables"), node["unique_id"], [] %}
+    {% set known, id, tables = shelflife.memory().named_tables, node["unique_id"], [] %}
     {% if id in known %} {{ return(known[id]) }}
     {% elif node.get("language") == "python" or not node.get("raw_code") or shelflife.opts_out(node) %}
         {{ return([]) }}
@@ -30,7 +30,7 @@
 
 
 {% macro is_selectable(name) %}
-    {% set known = shelflife.memory("selectable") %}
+    {% set known = shelflife.memory().selectable %}
     {% if name not in known %}
         {% do known.update({name: shelflife.query_error("select 1 as bound from " ~ name) in (none, "it is locked")}) %}
     {% endif %}

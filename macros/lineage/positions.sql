@@ -25,7 +25,7 @@
     the sources behind it.
 #}
 {% macro place_assets() %}
-    {% set placed = shelflife.memory("places") %}
+    {% set placed = shelflife.memory().places %}
     {% if placed %} {{ return((placed.assets, placed.exposures)) }} {% endif %}
 
     {% set nodes = shelflife.outline().nodes %}

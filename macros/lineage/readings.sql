@@ -52,7 +52,7 @@
 {% macro readings_of(checks, builds) %}
     {% set readings, faults, now = {}, [], shelflife.now(for_storage=true) %}
     {% call(some) shelflife.in_halves(checks, 250, faults) %}
-        {% call shelflife.attempt() %}
+        {% call shelflife.attempt("measure some inputs", quietly=true) %}
             {% set probes = shelflife.probes(some, builds=builds).probes %}
             {% set times = shelflife.input_times(shelflife.judged(some, probes, now, explained=false)) %}
             {% for id, as_of, counts_from, problem, newest, seen_at in shelflife.query(

@@ -12,7 +12,7 @@
     Each is read once in an invocation, so a run sees the tables as they were when it started.
 #}
 {% macro records(ids) %}
-    {% set records = shelflife.memory("records") %}
+    {% set records = shelflife.memory().records %}
     {% set unread = ids | reject("in", records) | list %}
     {% if not unread %} {{ return(records) }} {% endif %}
 
@@ -106,7 +106,7 @@
         {% do unknown.append(id) %}
     {% endfor %}
 
-    {% set tables, assumed, readings = {}, {}, dict(shelflife.memory("readings")) %}
+    {% set tables, assumed, readings = {}, {}, dict(shelflife.memory().readings) %}
     {% do shelflife.settle_tables(unknown, {}, tables, readings, defers=false) %}
     {% for id in unknown %} {% do assumed.update({id: tables[id]}) %} {% endfor %}
     {{ return(assumed) }}

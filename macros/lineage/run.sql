@@ -1,6 +1,6 @@
 {# The ids of the assets that this dbt run is to build. #}
 {% macro to_be_built() %}
-    {% set known = shelflife.memory("to be built") %}
+    {% set known = shelflife.memory().to_be_built %}
     {% if not known %}
         {% set selected = (
             [] if flags.WHICH not in ("run", "build", "seed", "snapshot")
@@ -14,9 +14,9 @@
 
 {# The same as a set, which is empty once the run's builds are recorded. #}
 {% macro yet_to_be_built() %}
-    {% set known = shelflife.memory("to be built") %}
+    {% set known = shelflife.memory().to_be_built %}
     {% do known.update({} if "set" in known else {"set": dict.fromkeys(shelflife.to_be_built()), "ids": shelflife.to_be_built()}) %}
-    {{ return({} if shelflife.memory("recorded") else known["set"]) }}
+    {{ return({} if shelflife.memory().builds_recorded else known["set"]) }}
 {% endmacro %}
 
 
@@ -25,7 +25,7 @@
     rebuilding of a model that loads a window or batches, to tell how far its sources have moved.
 #}
 {% macro follows_lineage() %}
-    {% set known = shelflife.memory("follows lineage") %}
+    {% set known = shelflife.memory().follows_lineage %}
     {% if not known %}
         {% do known.update(it_does=shelflife.tightest_lineage_limit() is not none) %}
         {% for node in shelflife.outline().nodes.values() if node["config"]["materialized"] == "incremental" %}
@@ -88,7 +88,7 @@
 {% macro read_inputs() %}
     {% set building = dict.fromkeys(shelflife.to_be_built()) %}
     {% set lineage = shelflife.lineage_to_settle(shelflife.tables_among(building), building, {}) %}
-    {% set readings, unmoved = shelflife.memory("readings"), [] %}
+    {% set readings, unmoved = shelflife.memory().readings, [] %}
     {% for step in shelflife.inputs_among(lineage)
         if step["kind"] == "source" or not shelflife.is_moved(step, building) %}
         {% do unmoved.append(step["id"]) %}

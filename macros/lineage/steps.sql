@@ -18,11 +18,11 @@
     many nodes at once where it can.
 #}
 {% macro steps(ids=()) %}
-    {% set steps, nodes = shelflife.memory("steps"), shelflife.outline().nodes %}
+    {% set steps, nodes = shelflife.memory().steps, shelflife.outline().nodes %}
     {% set new = ids | reject("in", steps) | list %}
     {% if not new %} {{ return(steps) }} {% endif %}
 
-    {% set has_warehouse = flags.INTROSPECT is not false and not shelflife.memory("code alone") %}
+    {% set has_warehouse = flags.INTROSPECT is not false and not shelflife.memory().code_alone %}
     {% set forms = shelflife.recorded_forms() if has_warehouse else {} %}
     {% set pending, has_foreign = shelflife.yet_to_be_built(), shelflife.outline().foreign %}
     {% for id in new if id not in steps %}

@@ -1,7 +1,7 @@
 {# A select of the `measured` verdicts, and of those on the lineage clock that follow them. #}
 {% macro with_lineage(measured, checks, assets, now, parts) %}
     {# A run writes the views before its models and after, and these parts cannot change between. #}
-    {% set fixed = shelflife.memory("lineage parts") %}
+    {% set fixed = shelflife.memory().lineage_parts %}
     {% if not fixed %}
         {% do fixed.update(shelflife.lineage_parts(checks, assets, parts)) %}
     {% endif %}

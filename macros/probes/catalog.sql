@@ -35,7 +35,7 @@
     {% set error, answers = shelflife.query_error(listing), [] %}
     {% if shelflife.is_absence(error) %} {{ return([]) }} {% endif %}
     {% if not error %}
-        {% call shelflife.attempt() %} {% do answers.append(shelflife.query(listing)) %} {% endcall %}
+        {% call shelflife.attempt("read the catalog of " ~ database, quietly=true) %} {% do answers.append(shelflife.query(listing)) %} {% endcall %}
     {% endif %}
     {% if answers %} {{ return(answers[0]) }} {% endif %}
 

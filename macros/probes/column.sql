@@ -36,7 +36,7 @@
     its cost, so it also comes in two parts: a union of `bare` selects needs only one `around` it.
 #}
 {% macro bare_probe(table) %}
-    {% set known = shelflife.memory("bare probes") %}
+    {% set known = shelflife.memory().bare_probes %}
     {% if table.type not in known %}
         {% do known.update({table.type: shelflife.bare_template(table.type)}) %}
     {% endif %}

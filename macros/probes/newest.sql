@@ -7,7 +7,7 @@
     its last day. One before the year 1 is no time, and shows in sample_text as other such values do.
 #}
 {% macro newest(value, type) %}
-    {% set known, measures = shelflife.memory("newest"), {} %}
+    {% set known, measures = shelflife.memory().newest, {} %}
     {% if type not in known %}
         {% do known.update({type: shelflife.newest_of_kind("<value>", shelflife.kind_of(type))}) %}
     {% endif %}

@@ -65,22 +65,3 @@
         not shelflife.query_error(select) and shelflife.kind_of(shelflife.column_types(select).values() | first) == "zoned"
     ) }}
 {% endmacro %}
-
-
-{# What stands in dbt v1's context for the ways to ask the time. #}
-{% macro jinja_clocks(time) %}
-    {% set clocks = {
-        "datetime": dict.fromkeys(["now", "utcnow", "today"], shelflife.lent_now),
-        "date": {"today": shelflife.lent_today},
-    } %}
-    {{ return({"run_started_at": time, "modules": dict(modules, datetime=dict(modules.datetime, **clocks))}) }}
-{% endmacro %}
-
-
-{% macro lent_now(tz=none) %}
-    {% set time = shelflife.memory("var scopes")[thread_id | string]["time"] %}
-    {{ return(time.astimezone(tz) if tz else time.replace(tzinfo=none)) }}
-{% endmacro %}
-
-
-{% macro lent_today() %} {{ return(shelflife.lent_now().date()) }} {% endmacro %}

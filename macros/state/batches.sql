@@ -3,7 +3,7 @@
     {% set config, given = node["config"], shelflife.time_options() %}
     {% set now = shelflife.warehouse_times([run_started_at])[0] %}
     {% set until = [now, shelflife.micros_of(given["end"]) if given["end"] else now] | min %}
-    {% set is_first = node["unique_id"] not in shelflife.memory("existing models") or shelflife.is_fully_refreshed(node) %}
+    {% set is_first = node["unique_id"] not in shelflife.memory().existing_models or shelflife.is_fully_refreshed(node) %}
     {{ return({
         "batches_from": (
             shelflife.batch_start(shelflife.micros_of(given["start"]), config["batch_size"], 0) if given["start"]

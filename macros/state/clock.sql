@@ -3,7 +3,7 @@
     Unless the `running` clock is asked for, a shelflife_now in dbt_project.yml stands in for it.
 #}
 {% macro warehouse_times(times, running=false) %}
-    {% set clock, found = shelflife.memory("clock"), [] %}
+    {% set clock, found = shelflife.memory().clock, [] %}
     {% if not clock %}
         {% set there, stored = shelflife.query(
             "select " ~ shelflife.micros(shelflife.utc_now()) ~ " as there, "

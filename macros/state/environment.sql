@@ -7,7 +7,7 @@
     and a `tripwire` for a change of owner or of home.
 #}
 {% macro environment() %}
-    {% set known = shelflife.memory("environment") %}
+    {% set known = shelflife.memory().environment %}
     {% if known %} {{ return(known) }} {% endif %}
 
     {% set found = shelflife.find_environment() %}

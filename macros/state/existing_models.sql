@@ -3,7 +3,7 @@
     already, and which of its views take the place of a table whose form is not recorded.
 #}
 {% macro note_existing_models() %}
-    {% set nodes, existing = shelflife.outline().nodes, shelflife.memory("existing models") %}
+    {% set nodes, existing = shelflife.outline().nodes, shelflife.memory().existing_models %}
     {% for id in shelflife.to_be_built() if (
         nodes[id]["config"]["materialized"] in ("materialized_view", "incremental")
         or nodes[id]["config"]["materialized"] == "view"
@@ -21,7 +21,7 @@
 #}
 {% macro was_not_refreshed(result) %}
     {{ return(
-        result.node.unique_id in shelflife.memory("existing models")
+        result.node.unique_id in shelflife.memory().existing_models
         and (result.message or "").startswith(("skip ", "CREATE INDEX", "DROP INDEX"))
     ) }}
 {% endmacro %}

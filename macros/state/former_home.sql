@@ -56,7 +56,7 @@
     {% for name in ("ledger", "runner_files") %}
         {% do shelflife.alter("drop table if exists " ~ shelflife.state_relation(name, former)) %}
     {% endfor %}
-    {% do environment.update(home=home, next_home=none) %} {% do shelflife.memory("formats").clear() %}
+    {% do environment.update(home=home, next_home=none) %} {% do shelflife.memory().formats.clear() %}
     {% do log(
         "Shelflife: the history is now in " ~ home ~ ". What is left of the package in " ~ former
         ~ " is no longer kept up; point your BI tool at the new views, and drop it.",

@@ -35,7 +35,7 @@
 
 
 {% macro state_prefix() %}
-    {% set known = shelflife.memory("prefix") %}
+    {% set known = shelflife.memory().table_prefix %}
     {% if not known %}
         {% set view = graph.nodes.get("model.shelflife.freshness_status") if execute else none %}
         {% do known.update(prefix=shelflife.prefix_for(view, is_ours=true)) %}

@@ -46,7 +46,7 @@
 
 {# The format of the history in a schema, or 0 if there is none. #}
 {% macro stored_format(home) %}
-    {% set known, ledger = shelflife.memory("formats"), shelflife.state_relation("ledger", home) %}
+    {% set known, ledger = shelflife.memory().formats, shelflife.state_relation("ledger", home) %}
     {% if ledger not in known %}
         {% set version = "select max(format_version) from " ~ ledger %}
         {% do known.update({
@@ -65,8 +65,8 @@
     {% if stored > shelflife.format_version() %}
         {% set complaint = "a later release wrote this history, in format " ~ stored ~ ". Upgrade the package." %}
         {# The hooks carry on past the refusal, and cannot read its message. #}
-        {% if not shelflife.memory("later format") %}
-            {% do shelflife.memory("later format").update(is_said=true) %}
+        {% if not shelflife.memory().later_format %}
+            {% do shelflife.memory().later_format.update(is_said=true) %}
             {% do log("Shelflife: " ~ home ~ ": " ~ complaint, info=true) %}
         {% endif %}
         {% do shelflife.refuse(home, complaint) %}
@@ -77,7 +77,7 @@
         {% for statement in shelflife.migrations()[stored:] | sum(start=[]) %}
             {% do adapter.execute(shelflife.as_dbts_role(statement)) %}
         {% endfor %}
-        {% do shelflife.memory("formats").clear() %}
+        {% do shelflife.memory().formats.clear() %}
         {% do log(
             "Shelflife: a new history starts in " ~ home ~ ". If it had one, something has dropped it:"
             ~ " have any clean-up spare the tables named shelflife__*.",

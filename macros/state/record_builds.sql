@@ -122,7 +122,7 @@
     {% if not shelflife.follows_lineage() %} {{ return(false) }} {% endif %}
 
     {% set built = attempts | selectattr("outcome", "eq", "success") | list %}
-    {% set building, tables, stored, readings = {}, {}, {}, shelflife.memory("readings") %}
+    {% set building, tables, stored, readings = {}, {}, {}, shelflife.memory().readings %}
     {% for attempt, started_at, built_at in zip(
         built,
         shelflife.warehouse_times(built | map(attribute="started")),
@@ -209,19 +209,20 @@
     {% endfor %}
 
     {# What this invocation has read of earlier builds is out of date now. #}
-    {% for name in ("records", "recorded tables", "recorded readings", "present readings", "forms") %}
-        {% do shelflife.memory(name).clear() %}
+    {% set memory = shelflife.memory() %}
+    {% for known in (memory.records, memory.recorded_tables, memory.recorded_readings, memory.present_readings, memory.forms) %}
+        {% do known.clear() %}
     {% endfor %}
     {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
-    {% set named_by_jinja = shelflife.memory("named by jinja").values() | select | list %}
+    {% set named_by_jinja = shelflife.memory().named_by_jinja.values() | select | list %}
     {% if reformed or named_by_jinja or rows | rejectattr("outcome", "eq", "success") | list %}
-        {% set steps = shelflife.memory("steps") %}
+        {% set steps = shelflife.memory().steps %}
         {% for id in shelflife.to_be_built() + attempts | map(attribute="asset_id") | list %}
             {% do steps.pop(id, none) %}
         {% endfor %}
-        {% do shelflife.memory("places").clear() %} {% do shelflife.memory("lineage parts").clear() %}
+        {% do shelflife.memory().places.clear() %} {% do shelflife.memory().lineage_parts.clear() %}
     {% endif %}
-    {% do shelflife.memory("recorded").update(builds=true) %}
+    {% do shelflife.memory().builds_recorded.update(builds=true) %}
     {% do shelflife.note_reform() if reformed %}
 {% endmacro %}
 

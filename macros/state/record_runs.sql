@@ -26,7 +26,7 @@
         {% do shelflife.write_and_commit(
             shelflife.insert_into("dbt_runs", values | list) ~ " select " ~ values.values() | join(", ")
         ) %}
-        {% do shelflife.memory("started").update(assets) %}
+        {% do shelflife.memory().leased_models.update(assets) %}
     {% endfor %}
 {% endmacro %}
 
@@ -54,5 +54,5 @@
             ~ " or seen_at < " ~ shelflife.add_seconds(shelflife.now(for_storage=true), -7 * 86400)
         ) %}
     {% endcall %}
-    {% do shelflife.memory("started").clear() %}
+    {% do shelflife.memory().leased_models.clear() %}
 {% endmacro %}

@@ -7,7 +7,7 @@
 #}
 {% macro verdict(subjects, features, now, explained=true) %}
     {% if not execute %} {{ return("") }} {% endif %}
-    {% set known, key = shelflife.memory("verdicts"), [features | join(" "), now, explained] | join(",") %}
+    {% set known, key = shelflife.memory().verdicts, [features | join(" "), now, explained] | join(",") %}
     {% if key not in known %}
         {% do known.update({key: shelflife.verdict_over("<subjects>", features, now, explained)}) %}
     {% endif %}

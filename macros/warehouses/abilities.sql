@@ -1,6 +1,6 @@
 {# What the warehouse has, and its limits. Each warehouse says only where it differs from these. #}
 {% macro abilities() %}
-    {% set known = execute and graph.get("shelflife", {}).get("abilities " ~ invocation_id) or shelflife.memory("abilities") %}
+    {% set known = shelflife.memory().abilities %}
     {% if not known %}
         {% do known.update({
             "types": {},

@@ -3,7 +3,7 @@
     `schema` keep their quotes, for use in SQL.
 #}
 {% macro locate(relation) %}
-    {% set known = execute and graph.get("shelflife", {}).get("located " ~ invocation_id) or shelflife.memory("located") %}
+    {% set known = shelflife.memory().located %}
     {% set text = relation | string %}
     {% if text not in known %} {% do known.update({text: shelflife.parts_of(text)}) %} {% endif %}
     {{ return(known[text]) }}

@@ -52,8 +52,8 @@
         {% do slow.append((hold, shelflife.as_resolved(hold["input_id"], building))) %}
     {% endfor %}
 
-    {% set readings = shelflife.memory("present readings") %}
-    {% do readings.update(dict(shelflife.memory("readings"), **readings)) %}
+    {% set readings = shelflife.memory().present_readings %}
+    {% do readings.update(dict(shelflife.memory().readings, **readings)) %}
     {% do shelflife.take_readings(slow | map("last") | unique(case_sensitive=true) | list, building, readings) if slow %}
     {% for hold, id in slow %}
         {% set prefix = "deferred " if id.startswith("deferred ") else "" %}
@@ -65,11 +65,11 @@
 {# The holds in these steps, by id. A view's inputs are measured anew, since it holds them as they are now. #}
 {% macro holds_now(ids, building) %}
     {% set near, readings = shelflife.ancestry(ids, [], building=building), {} %}
-    {% set tables = shelflife.memory("tables" if building else "recorded tables") %}
-    {% set earlier = shelflife.memory("readings" if building else "recorded readings") %}
+    {% set tables = shelflife.memory().tables if building else shelflife.memory().recorded_tables %}
+    {% set earlier = shelflife.memory().readings if building else shelflife.memory().recorded_readings %}
     {% do shelflife.settle_tables(shelflife.tables_among(near), building, tables, earlier) %}
     {% do shelflife.take_readings(near, building, readings) %}
-    {% do shelflife.memory("present readings").update(readings) %}
+    {% do shelflife.memory().present_readings.update(readings) %}
 
     {% set inside = shelflife.flow(near, building, tables, readings) %}
     {% for id in ids if id not in tables %}
@@ -83,7 +83,7 @@
 
 {# The assets that are sure to have been built when dbt runs a test downstream of them. #}
 {% macro vouched_for() %}
-    {% set known = shelflife.memory("vouched for") %}
+    {% set known = shelflife.memory().vouched_for %}
     {% if not known %}
         {% set nodes, sure, unsure = shelflife.outline().nodes, [], [] %}
         {% for id in (shelflife.to_be_built() if flags.WHICH == "build" else []) %}
@@ -100,7 +100,7 @@
     model with `on_error: continue`, and another environment's record may be out of reach.
 #}
 {% macro soften_if_unsure(check, id, building, is_recorded) %}
-    {% set unsure = [] if is_recorded else shelflife.memory("vouched for").unsure %}
+    {% set unsure = [] if is_recorded else shelflife.memory().vouched_for.unsure %}
     {% set is_blind = shelflife.defers_blindly() %}
     {% if not (unsure or is_blind) %} {{ return("") }} {% endif %}
 

@@ -2,7 +2,7 @@
 {% macro explain_failed_tests(results) %}
     {% if not execute or flags.WHICH not in ("test", "build") %} {{ return("") }} {% endif %}
 
-    {% set tested, checks, passed = shelflife.memory("tested checks"), [], {} %}
+    {% set tested, checks, passed = shelflife.memory().tested_checks, [], {} %}
     {% for result in (results if tested else []) %}
         {% set id, status = result.node.unique_id, result.status | string %}
         {% do checks.extend(tested.get(id, []) if status in ("fail", "warn") else []) %}
@@ -21,7 +21,7 @@
 {% macro findings_on(checks) %}
     {% set findings, faults = [], [] %}
     {% call(some) shelflife.in_halves(checks, 250, faults) %}
-        {% call shelflife.attempt() %}
+        {% call shelflife.attempt("measure failed checks again", quietly=true) %}
             {% set probes = shelflife.test_probes(some, is_recorded=true).probes %}
             {% do findings.extend(shelflife.query(
                 "select check_id, group_key, check_name, status, message from ("
@@ -42,7 +42,7 @@
 {# A line for each finding, violations first. `passed` has the ids of tests that passed in this run. #}
 {% macro log_findings(findings, checks, passed=()) %}
     {% set shown, advice = (findings | rejectattr(3, "eq", "warn") | list + findings | selectattr(3, "eq", "warn") | list)[:100], {} %}
-    {% call shelflife.attempt() %}
+    {% call shelflife.attempt("find the causes of its failed tests", quietly=true) %}
         {% set ids = shown | map("first") | list %}
         {% do advice.update(shelflife.advice_on(checks | selectattr("check_id", "in", ids) | list, passed)) %}
     {% endcall %}

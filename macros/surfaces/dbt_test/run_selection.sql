@@ -5,7 +5,7 @@
     selectors are read again here. Where they cannot be, the selection is inferred from what ran.
 #}
 {% macro named_for_folder_checks() %}
-    {% set known = shelflife.memory("named") %}
+    {% set known = shelflife.memory().named_by_selection %}
     {% if not known %}
         {% set is_direct = (invocation_args_dict.get("indirect_selection") | string | lower).endswith("empty") %}
         {% set named = [] if is_direct and not shelflife.is_retry() or not shelflife.has_folder_checks() else shelflife.named_by_options() %}

@@ -51,7 +51,7 @@
 
 {# For one of dbt's selection methods: the ids that each value selects. #}
 {% macro ids_by_value(method) %}
-    {% set index = shelflife.memory("ids by " ~ method) %}
+    {% set index = shelflife.memory().ids_by_selector.setdefault(method, {}) %}
     {% for id, node in ({} if index else shelflife.outline().nodes).items() %}
         {% for value in shelflife.values_that_select(node, method) %}
             {% do index.setdefault(value, []).append(id) %}
@@ -95,7 +95,7 @@
 
 {# These ids with their `parents` or `children`, as a dict's keys. With no `depth`, theirs too, to the end. #}
 {% macro relatives(ids, direction, depth) %}
-    {% set edges = shelflife.memory("edges") %}
+    {% set edges = shelflife.memory().edges %}
     {% if not edges %}
         {% do edges.update(parents=shelflife.all_parents(), children={}) %}
         {% for id, parents in edges["parents"].items() %}

@@ -35,7 +35,7 @@
 {# The SQL of one generic test. #}
 {% macro test_check(tested) %}
     {% set relation = shelflife.tested_relation(tested) %}
-    {% if shelflife.memory("passed tests").get(model.unique_id) == relation and not should_store_failures() %}
+    {% if shelflife.memory().passed_tests.get(model.unique_id) == relation and not should_store_failures() %}
         {% do shelflife.refuse_overridden_thresholds() %}
         {{ return(shelflife.no_outcomes("it passed when this run judged its checks together")) }}
     {% endif %}
@@ -89,17 +89,6 @@
 {% endmacro %}
 
 
-{# The same for a generic test. As it runs, it lets the warehouse's own error through. #}
-{% macro own_probes(check, is_running) %}
-    {% set reads_rows = shelflife.clocks()[check.clock].reads == "rows" %}
-    {% set probe = shelflife.compiled_probes().get(check.test_id ~ " " ~ check.relation) if reads_rows and not is_running %}
-    {{ return(
-        {"probes": [probe], "problems": {} } if probe
-        else shelflife.test_probes([check], false, assume_columns=is_running or not reads_rows)
-    ) }}
-{% endmacro %}
-
-
 {# The rows that make dbt warn or fail. #}
 {% macro test_checks(checks, is_recorded=false) %}
     {% set mode = "off" if flags.EMPTY else shelflife.enforcement() %}
@@ -118,8 +107,10 @@
 
     {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
     {% set checks = shelflife.with_drafts_tried(checks) if drafts and is_running and mode != "off" else checks %}
+    {# A generic test that is running lets the warehouse's own error through, so it asks about no column. #}
     {% set measured = (
-        shelflife.own_probes(checks[0], is_running) if "test_metadata" in model
+        shelflife.test_probes(checks, false, assume_columns=is_running or shelflife.clocks()[checks[0].clock].reads != "rows")
+        if "test_metadata" in model
         else shelflife.test_probes(checks, is_recorded)
     ) %}
     {% set complaints = [] %}
@@ -139,7 +130,7 @@
     {% endif %}
     {% if is_running %}
         {% do shelflife.refuse_overridden_thresholds() %}
-        {% do shelflife.memory("tested checks").setdefault(model.unique_id, []).extend(checks) %}
+        {% do shelflife.memory().tested_checks.setdefault(model.unique_id, []).extend(checks) %}
     {% endif %}
 
     {# dbt shows a running test's count, and none of its rows unless it stores them. #}

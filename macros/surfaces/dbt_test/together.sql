@@ -5,16 +5,13 @@
     `dbt build` changes tables between its tests, so nothing is shared there.
 #}
 {% macro before_tests() %}
-    {% call shelflife.attempt() %}
-        {% if execute and flags.WHICH == "test" and shelflife.enforcement() != "off" %}
-            {% for tests in shelflife.selected_tests() | batch(100) if tests | length >= 10 %}
-        {% call shelflife.attempt() %}
-                    {% do shelflife.memory("passed tests").update(shelflife.passes_among(shelflife.checks_of_tests(tests))) %}
+    {% if not execute or flags.WHICH != "test" %} {{ return("") }} {% endif %}
+    {% call shelflife.attempt("list its tests", quietly=true) %}
+        {% for tests in shelflife.selected_tests() | batch(100) if tests | length >= 10 and shelflife.enforcement() != "off" %}
+        {% call shelflife.attempt("judge a batch of tests together", quietly=true) %}
+                {% do shelflife.memory().passed_tests.update(shelflife.passes_among(shelflife.checks_of_tests(tests))) %}
         {% endcall %}
-            {% endfor %}
-        {% elif execute and flags.WHICH in ("compile", "generate") and flags.INTROSPECT is not false %}
-            {% do shelflife.compiled_probes() %}
-        {% endif %}
+        {% endfor %}
     {% endcall %}
     {{ return("") }}
 {% endmacro %}
@@ -31,35 +28,6 @@
         {% do passes.update({check["test_id"]: check["relation"]}) %}
     {% endfor %}
     {{ return(passes) }}
-{% endmacro %}
-
-
-{#
-    For `dbt compile`: the probes of the selected tests that read rows, by test id and relation.
-    dbt v1 compiles the hook among the tests, and Jinja cannot wait. So each thread that comes before
-    the answer asks too, up to eight of them, and any further test is left to ask about its own table.
-#}
-{% macro compiled_probes() %}
-    {% set known = shelflife.memory("compiled probes") %}
-    {% if "probes" in known or known | length >= 8 %}
-        {{ return(known.get("probes", {})) }}
-    {% endif %}
-    {% do known.update({model.unique_id: "is asking"}) %}
-
-    {% set checks, clocks, probes = {}, shelflife.clocks(), {} %}
-    {% for check in shelflife.checks_of_tests(shelflife.selected_tests()) if clocks[check["clock"]].reads == "rows" %}
-        {% do checks.update({check["check_id"]: check}) %}
-    {% endfor %}
-    {% set measured = shelflife.probes(checks.values() | list) %}
-    {% for problem in measured.problems.items() %}
-        {% do measured.probes.append(shelflife.problem_probe([problem])) %}
-    {% endfor %}
-    {% for probe in measured.probes if probe["checks"] | length == 1 %}
-        {% set check = checks[probe["checks"][0]] %}
-        {% do probes.update({check["test_id"] ~ " " ~ check["relation"]: probe}) %}
-    {% endfor %}
-    {% do known.update(probes=probes) %}
-    {{ return(probes) }}
 {% endmacro %}
 
 

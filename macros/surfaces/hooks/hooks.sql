@@ -19,7 +19,7 @@
 
     {# Whoever can open a DuckDB file knows that no other run is on it. #}
     {% set can_overlap = [] %}
-    {% call shelflife.attempt() %}
+    {% call shelflife.attempt("list what this run builds") %}
         {% do can_overlap.append(true) if not shelflife.abilities().admits_one_process and shelflife.to_be_built() %}
     {% endcall %}
     {% do shelflife.start_run() if can_overlap %}
@@ -27,22 +27,22 @@
     {% call shelflife.attempt("record what this run means to build") %}
         {% do shelflife.record_starts() if shelflife.to_be_built() %}
     {% endcall %}
-    {% do shelflife.memory("reading inputs").update(it_is=true) %}
+    {% do shelflife.memory().reading_inputs.update(it_is=true) %}
     {% call shelflife.attempt("read the inputs of this run's models") %}
         {% if not flags.EMPTY and shelflife.to_be_built() %}
             {% do shelflife.note_existing_models() %}
             {% do shelflife.read_inputs() if shelflife.follows_lineage() %}
         {% endif %}
     {% endcall %}
-    {% do shelflife.memory("reading inputs").clear() %}
+    {% do shelflife.memory().reading_inputs.clear() %}
     {% if shelflife.builds_views() %}
         {% call shelflife.attempt("write its views", shelflife.how_to_see_why()) %}
             {% if not shelflife.views_will_do() %} {% do shelflife.write_own_views() %} {% endif %}
         {% endcall %}
     {% endif %}
     {# A table that the views gave up on is still worth a test's wait. #}
-    {% do shelflife.memory("locks").clear() %}
-    {% call shelflife.attempt() %} {% do shelflife.record_first() %} {% endcall %}
+    {% do shelflife.memory().lock_timeouts.clear() %}
+    {% call shelflife.attempt("put its hook ahead of the project's") %} {% do shelflife.record_first() %} {% endcall %}
     {{ return("") }}
 {% endmacro %}
 
@@ -57,10 +57,10 @@
     {% endif %}
 
     {# A table that was locked at the start may be free by now. #}
-    {% do shelflife.memory("locks").clear() %}
+    {% do shelflife.memory().lock_timeouts.clear() %}
     {% set attempts = [] %}
     {% call shelflife.attempt("record this run's builds") %}
-        {% if not shelflife.memory("run") %}
+        {% if not shelflife.memory().attempts %}
             {% do attempts.extend(shelflife.attempts(results)) %}
             {% do shelflife.forget_starts() if not attempts and shelflife.to_be_built() %}
         {% endif %}
@@ -72,7 +72,7 @@
         {% endcall %}
     {% endif %}
     {# Last, so that each model is either being built or has its build on record. #}
-    {% do shelflife.record_end() if shelflife.memory("started") %}
+    {% do shelflife.record_end() if shelflife.memory().leased_models %}
     {{ return("") }}
 {% endmacro %}
 
@@ -95,7 +95,7 @@
             {% if held[0] %} {% do shelflife.sweep_holdings() %} {% endif %}
         {% endcall %}
     {% endcall %}
-    {% do shelflife.memory("run").update(attempts=attempts) %}
+    {% do shelflife.memory().attempts.update(attempts=attempts) %}
 {% endmacro %}
 
 
@@ -105,7 +105,7 @@
         {{ return("") }}
     {% endif %}
     {% do shelflife.explain_failed_tests(results) %}
-    {{ return(shelflife.enforce_folder_checks(shelflife.memory("run").get("attempts") or [])) }}
+    {{ return(shelflife.enforce_folder_checks(shelflife.memory().attempts.get("attempts") or [])) }}
 {% endmacro %}
 
 
@@ -134,21 +134,6 @@
     {% if "remark" not in shelflife.environment() %}
         {% do shelflife.write_live_views() %}
     {% endif %}
-{% endmacro %}
-
-
-{#
-    dbt v1 runs the root project's on-run-end hooks first, and skips the rest once one fails. If there
-    are other hooks, the one that records the builds is listed as the project's first.
-#}
-{% macro record_first() %}
-    {% set manifest, ours = shelflife.manifest(), "operation.shelflife.shelflife-on-run-end-" %}
-    {% for id in (manifest.nodes | list if manifest else [])
-        if id[:10] == "operation." and "-on-run-end-" in id and not id.startswith(ours) %}
-        {% set hook = manifest.nodes[ours ~ 0] %}
-        {% set moved = hook.from_dict(dict(hook.to_dict(), package_name=project_name, index=-1)) %}
-        {{ return(manifest.nodes.update({hook.unique_id: moved})) }}
-    {% endfor %}
 {% endmacro %}
 
 

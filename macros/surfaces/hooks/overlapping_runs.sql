@@ -14,7 +14,7 @@
         {% do shelflife.record_start() %}
     {% endcall %}
     {% call shelflife.attempt("look for other runs of the same models") %}
-        {% set rivals = shelflife.rival_runs() if shelflife.memory("started") else {} %}
+        {% set rivals = shelflife.rival_runs() if shelflife.memory().leased_models else {} %}
         {% if rivals and shelflife.is_rebuild() %} {% do shelflife.give_way(rivals, objections) %}
         {% elif rivals %} {% do shelflife.wait_for_rebuilds(rivals, objections) %}
         {% endif %}
@@ -38,7 +38,7 @@
     {% if not others %} {{ return({}) }} {% endif %}
 
     {% set replaced_whole = ("table", "view", "seed", "materialized_view", "dynamic_table") %}
-    {% for id, key in shelflife.memory("started").items() %}
+    {% for id, key in shelflife.memory().leased_models.items() %}
         {% set node = shelflife.outline().nodes[id] %}
         {% if shelflife.is_rebuild() or node["config"]["materialized"] not in replaced_whole %}
             {% do at_risk.update({key: shelflife.asset_name(node)}) %}
@@ -77,7 +77,7 @@
 {% macro lives_of(runs, now) %}
     {% set answers, lives = [], {} %}
     {% set select = "select invocation_id, life from ({}) as runs" %}
-    {% call shelflife.attempt() %}
+    {% call shelflife.attempt("see whether other runs are alive", quietly=true) %}
         {% do answers.append(shelflife.query(select.format(shelflife.runs_with_life(shelflife.signs_of_life(), now)))) %}
     {% endcall %}
     {% for id, life in (

@@ -99,19 +99,6 @@
 {% endmacro %}
 
 
-{# The names of the assets whose Shelflife test is disabled, which only dbt v1 shows. #}
-{% macro with_disabled_tests() %}
-    {% set manifest, names = shelflife.manifest(), [] %}
-    {% for nodes in (manifest.disabled.values() if manifest else []) %}
-        {% for node in nodes if node.test_metadata and node.test_metadata.namespace == "shelflife" %}
-            {% do names.extend(node.sources | map("join", ".")) %}
-            {% do names.extend(node.refs | map(attribute="name")) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(names) }}
-{% endmacro %}
-
-
 {# A source that is a file or a function call is in no listing, so it is asked for its columns. #}
 {% macro file_columns(relation) %}
     {% set select = "select * from " ~ relation ~ " limit 0" %}

@@ -20,7 +20,7 @@
     {% set measured = shelflife.union(dlt + shelflife.verdict_parts(others, now, parts), shelflife.live_columns()) %}
 
     {# A table that is locked just now would stay an error in views that were sound. #}
-    {% if shelflife.memory("locks") and shelflife.views_digest() == shelflife.outline().digest %}
+    {% if shelflife.memory().lock_timeouts and shelflife.views_digest() == shelflife.outline().digest %}
         {{ return("") }}
     {% endif %}
 
@@ -44,7 +44,7 @@
     {% endfor %}
     {% do shelflife.sweep_viewable() %}
     {# With such an error in them, the next run writes them again. #}
-    {% set digest = "" if shelflife.memory("locks") else shelflife.outline().digest %}
+    {% set digest = "" if shelflife.memory().lock_timeouts else shelflife.outline().digest %}
     {% do shelflife.alter("update " ~ shelflife.state_relation("ledger") ~ " set views_digest = '" ~ digest ~ "'") %}
 {% endmacro %}
 
@@ -97,7 +97,7 @@
     {% set written, faults, refused = [], [], [] %}
     {% call(some) shelflife.in_halves(checks, 250, faults) %}
         {% set made = [] %}
-        {% call shelflife.attempt() %}
+        {% call shelflife.attempt("make a view of some checks", quietly=true) %}
             {% set select = shelflife.live_select(some, now) %}
             {% set fits = select | length < shelflife.abilities().longest_statement * 0.8 %}
             {% do made.extend(shelflife.write_parts([select], parts) if fits else []) %}

@@ -57,7 +57,7 @@
             = {{ shelflife.literal(place.key) }}
     {% endset %}
     {% set names = [] %}
-    {% call shelflife.attempt() %} {% do names.extend(shelflife.query(listing) | map("first")) %} {% endcall %}
+    {% call shelflife.attempt("list the parts of its views", quietly=true) %} {% do names.extend(shelflife.query(listing) | map("first")) %} {% endcall %}
     {% set ours = [] %}
     {% for name in names if shelflife.whole_match("part_[0-9a-f]{16}", name) %}
         {% do ours.append(name) %}

@@ -5,10 +5,10 @@
     Compiling a verdict to machine code takes far longer than running it.
 #}
 {% macro postgres__shelflife_with_time_limits(statement) %}
-    {% set is_among_models = shelflife.memory("to be built").get("ids") and (
-        model.resource_type == "test" or shelflife.memory("reading inputs")
+    {% set is_among_models = shelflife.memory().to_be_built.get("ids") and (
+        model.resource_type == "test" or shelflife.memory().reading_inputs
     ) %}
-    {% set wait = "250ms" if shelflife.memory("locks") else "10min" if is_among_models else "5s" %}
+    {% set wait = "250ms" if shelflife.memory().lock_timeouts else "10min" if is_among_models else "5s" %}
     {{ return(shelflife.postgres__shelflife_as_dbts_role(
         "set local lock_timeout = '" ~ wait ~ "'; set jit = off; " ~ statement
     )) }}
@@ -64,7 +64,7 @@
     {% endset %}
     {% set statements = "do " ~ shelflife.literal(block) ~ "; select current_setting('shelflife.error')" %}
     {% set error = shelflife.query(statements)[0][0] %}
-    {% do shelflife.memory("locks").update({"was_held_up": true} if error == "it is locked" else {}) %}
+    {% do shelflife.memory().lock_timeouts.update({"was_held_up": true} if error == "it is locked" else {}) %}
     {{ return(error or none) }}
 {% endmacro %}
 

@@ -11,7 +11,7 @@
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",
         "refreshes_materialized_views": true,
-        "reports_rows_written": shelflife.manifest() is not none,
+        "reports_rows_written": shelflife.is_dbt_v1(),
         "bills_time_awake": true,
         "type_kinds": {
             "zoned": "TIMESTAMP_L?TZ",

@@ -1,6 +1,6 @@
 {% macro snowflake__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(select) %}
-    {% if not shelflife.manifest() %}
+    {% if not shelflife.is_dbt_v1() %}
         {{ return(shelflife.snowflake__types_in_sql(select, columns | map(attribute="name") | list)) }}
     {% endif %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
@@ -26,7 +26,7 @@
 {# It does unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
 {% macro snowflake__shelflife_quotes_keep_case() %}
     {% if not execute or flags.INTROSPECT is false %} {{ return(true) }} {% endif %}
-    {% set known = shelflife.memory("quotes") %}
+    {% set known = shelflife.memory().quoted_case %}
     {% if not known %}
         {% do known.update(keep_case="a" in shelflife.column_types('select 1 as "a"')) %}
     {% endif %}

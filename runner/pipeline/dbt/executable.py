@@ -67,6 +67,7 @@ class Output(Struct):
     printed: list[str] = []
     unmatched: list[str] = []  # selectors
     unused: list[UnusedEntry] = []  # as dbt v2 warns of them
+    caught: list[str] = []  # as the macro `attempt` logs them
     errors: list[str] = []
 
     def read(self, line: str) -> None:
@@ -77,6 +78,8 @@ class Output(Struct):
                 self.version = version
             case {"info": {"name": "NoNodesForSelectionCriteria"}, "data": {"spec_raw": selector}}:
                 self.unmatched.append(selector)
+            case {"info": {"msg": str(text)}} if text.startswith("Shelflife could not "):
+                self.caught.append(text)
             case {"info": {"level": "warn", "msg": text}} if found := _UNUSED_ENTRY.search(text):
                 self.unused.append(UnusedEntry(*found.groups()))
             case {"info": {"level": "error", "name": name, "msg": text}, "data": data} if (

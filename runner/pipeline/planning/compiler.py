@@ -70,7 +70,10 @@ def _ask(
         output = when_free(partial(dbt.run, command, for_macro), lock_timeout)
         if orphans := unused_entries.as_variables(project.directory, output.unused):
             output = when_free(partial(dbt.run, command, for_macro | orphans), lock_timeout)
-        printed, remarks = _printed(output), remarks_on(selection)
+        printed, remarks = (
+            _printed(output),
+            [*remarks_on(selection), *map(secrets.redact, output.caught)],
+        )
         if macro == "plan":
             remarks += remarks_on_plan(printed, project, selection, resolve)
     printed = _redacted(printed, secrets) if macro == "plan" else printed
