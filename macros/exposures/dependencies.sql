@@ -1,60 +1,62 @@
 {#
-    A stop is something that bears on an exposure's status. Its `role` is `own` for an exposure
-    with a check, `checked` or `unchecked` for an input, and `table` for an unchecked table between
-    an input and an exposure. A view is no stop, since it holds its inputs as they are now, unless
-    its SQL names a table. `stop_unmeasured` is the first that an unchecked model names.
+    A dependency is an asset that bears on an exposure's status. Its role is one of:
+
+    own                 the exposure itself, if it has a check
+    checked, unchecked  an input. The walk back from an exposure ends at each checked asset
+    table               an unchecked table between an input and the exposure
+
+    A view is left out, since it holds its inputs as they are now, unless its SQL reads a table with
+    no ref() or source(). `named_table` is the first such table of an unchecked model.
 #}
-{% macro stop_columns() %}
+{% macro dependency_columns() %}
     {{ return({
-        "stop_position": "bigint",
-        "stop_id": "varchar",
-        "stop_name": "varchar",
-        "stop_role": "varchar",
-        "stop_checks": "bigint",
-        "stop_key": "varchar",
-        "stop_unmeasured": "varchar",
+        "dependency_position": "bigint",
+        "dependency_id": "varchar",
+        "dependency_name": "varchar",
+        "dependency_role": "varchar",
+        "dependency_checks": "bigint",
+        "dependency_key": "varchar",
+        "named_table": "varchar",
         "upstream": "varchar",
     }) }}
 {% endmacro %}
 
 
 {#
-    Returns (stops, exposures). In both, `upstream` has the positions that are reached through
-    unchecked models alone, as spans. An exposure's `behind` has all that it depends on.
+    Returns (dependencies, exposures). In both, `upstream` has the spans of the positions that can be
+    got to through unchecked models alone. An exposure's `behind` has all that it depends on.
 #}
-{% macro find_stops(assets, exposures) %}
-    {% if not exposures %} {{ return(([], [])) }} {% endif %}
-
-    {% set reached, walked = dict.fromkeys(exposures | map(attribute="exposure_id") | list), [] %}
-    {% for asset in assets.values() | sort(attribute="lineage_position") %}
-        {% if asset["placed_id"] not in reached %} {% continue %} {% endif %}
-        {% set checks = shelflife.checks_of(asset["placed_id"]) | length %}
-        {% set parents = asset["parents"] if asset["kind"] == "exposure" or not checks else [] %}
-        {% do reached.update(dict.fromkeys(parents)) %} {% do walked.append((asset, checks, parents)) %}
+{% macro exposure_dependencies(positions, exposures) %}
+    {% set found, walked = dict.fromkeys(exposures | map(attribute="exposure_id") | list), [] %}
+    {% for row in positions.values() | sort(attribute="lineage_position") %}
+        {% if row["placed_id"] not in found %} {% continue %} {% endif %}
+        {% set checks = shelflife.checks_of(row["placed_id"]) | length %}
+        {% set parents = row["parents"] if row["kind"] == "exposure" or not checks else [] %}
+        {% do found.update(dict.fromkeys(parents)) %} {% do walked.append((row["placed_id"], checks, parents)) %}
     {% endfor %}
 
-    {% set steps, spans, stops = shelflife.steps(), {}, [] %}
-    {% for asset, checks, parents in walked | reverse %}
-        {% set id, kind, position = asset["placed_id"], asset["kind"], asset["lineage_position"] %}
+    {% set assets, spans, dependencies = shelflife.lineage_assets(), {}, [] %}
+    {% for id, checks, parents in walked | reverse %}
+        {% set asset, kind, position = assets[id], positions[id]["kind"], positions[id]["lineage_position"] %}
         {% set near = [(position, position)] %}
         {% for parent in parents %} {% do near.extend(spans[parent]) %} {% endfor %}
-        {% do spans.update({id: shelflife.merged({0: near})[0] if parents else near}) %}
+        {% do spans.update({id: shelflife.merge_spans(near) if parents else near}) %}
 
         {# A dynamic table may have stopped refreshing, and only a check would tell. #}
         {% set role = (
             ("own" if kind == "exposure" else "checked") if checks
             else "table" if kind == "table"
-            else "unchecked" if kind == "dynamic_table" or kind == "source" and steps[id]["origins"] or steps[id]["unmeasured"]
+            else "unchecked" if kind == "dynamic_table" or kind == "source" and asset["origins"] or asset["named_tables"]
             else none
         ) %}
-        {% do stops.append({
-            "stop_position": position,
-            "stop_id": id,
-            "stop_name": asset["placed_name"],
-            "stop_role": role,
-            "stop_checks": checks,
-            "stop_key": asset["relation_key"] if role == "table" else none,
-            "stop_unmeasured": shelflife.named_origins(steps[id])[0]["input_name"] if steps[id]["unmeasured"] and not checks else none,
+        {% do dependencies.append({
+            "dependency_position": position,
+            "dependency_id": id,
+            "dependency_name": asset["name"],
+            "dependency_role": role,
+            "dependency_checks": checks,
+            "dependency_key": asset["relation_key"] if role == "table" else none,
+            "named_table": shelflife.named_table_origins(asset)[0]["input_name"] if asset["named_tables"] and not checks else none,
             "upstream": spans[id] | map("join", "-") | join(",") if role == "table" else none,
         }) if role %}
     {% endfor %}
@@ -65,5 +67,5 @@
             exposure, behind=exposure["upstream"], upstream=spans[exposure["exposure_id"]] | map("join", "-") | join(",")
         )) %}
     {% endfor %}
-    {{ return((stops, rows)) }}
+    {{ return((dependencies, rows)) }}
 {% endmacro %}

@@ -18,10 +18,10 @@
     {% do columns.pop("upstream") %}
     {% if not exposures %} {{ return(shelflife.union([], columns)) }} {% endif %}
 
-    {% set stops, readers = shelflife.find_stops(assets, exposures) %}
+    {% set dependencies, readers = shelflife.exposure_dependencies(assets, exposures) %}
     {% set statuses = shelflife.exposure_status(
         shelflife.row_parts(readers, shelflife.reader_columns(), parts, 200),
-        shelflife.row_parts(stops, shelflife.stop_columns(), parts),
+        shelflife.row_parts(dependencies, shelflife.dependency_columns(), parts),
         shelflife.blamed("select * from " ~ shelflife.state_relation("live")),
         now,
     ) %}
@@ -38,10 +38,10 @@
 {% macro exposures_plan(assets, exposures, slots) %}
     {% if not exposures %} {{ return(none) }} {% endif %}
 
-    {% set stops, readers = shelflife.find_stops(assets, exposures) %}
+    {% set dependencies, readers = shelflife.exposure_dependencies(assets, exposures) %}
     {{ return(shelflife.tidy(shelflife.exposure_status(
         shelflife.rows_of(readers, shelflife.reader_columns()),
-        shelflife.rows_of(stops, shelflife.stop_columns()),
+        shelflife.rows_of(dependencies, shelflife.dependency_columns()),
         shelflife.rows_from_json(slots.rows, shelflife.input_verdict_columns()),
         slots.now,
     ))) }}

@@ -38,10 +38,10 @@
 
 {#
     A select of `exposure_id` with its status, for the view and the runner alike: its own check's,
-    or else the worst finding at its stops, and at best `warn` while a check further behind is in
-    violation. The first two arguments are selects of `find_stops`.
+    or else the worst finding at its dependencies, and at best `warn` while a check further behind is in
+    violation. The first two arguments are selects of `exposure_dependencies`.
 #}
-{% macro exposure_status(exposures, stops, verdicts, now) %}
+{% macro exposure_status(exposures, dependencies, verdicts, now) %}
     {% set severity = (
         "case status when 'error' then 4 when 'fail' then 3 when 'warn' then 2"
         " when 'unchecked' then 1 else 0 end"
@@ -51,18 +51,18 @@
     with
         exposures as ({{ exposures }}),
 
-        stops as ({{ stops }}),
+        dependencies as ({{ dependencies }}),
 
         verdicts as (
             select {{ shelflife.input_verdict_columns() | join(", ") }}
             from ({{ verdicts }}) as judged
         ),
 
-        {{ shelflife.tables_between(now) }},
+        {{ shelflife.unchecked_tables(now) }},
 
         findings as (
             select
-                stop_position as found_at,
+                dependency_position as found_at,
                 status,
                 case
                     when coalesce(reason, '') not in ('future_timestamp', 'unmeasured_inputs')
@@ -70,51 +70,51 @@
                 end as as_of,
                 staleness_seconds as age,
                 case
-                    when stop_role = 'own'
+                    when dependency_role = 'own'
                     then message
-                    else stop_name || coalesce(' [' || group_key || ']', '') || ': ' || message
+                    else dependency_name || coalesce(' [' || group_key || ']', '') || ': ' || message
                 end as finding,
                 coalesce(
                     root_causes,
                     case
-                        when stop_role = 'checked' and status in ('fail', 'error') then stop_name
+                        when dependency_role = 'checked' and status in ('fail', 'error') then dependency_name
                     end
                 ) as causes,
                 older_at is not null as may_be_older
-            from stops
-            join verdicts on stop_id = asset_id
+            from dependencies
+            join verdicts on dependency_id = asset_id
 
             union all
 
             select
-                stop_position,
+                dependency_position,
                 'unchecked',
                 null,
                 null,
                 case
-                    when stop_checks = 0
-                    then coalesce(stop_unmeasured, stop_name) || ' has no check.'
-                    else 'A check of ' || stop_name || ' was not measured.'
+                    when dependency_checks = 0
+                    then coalesce(named_table, dependency_name) || ' has no check.'
+                    else 'A check of ' || dependency_name || ' was not measured.'
                 end,
                 null,
                 false
-            from stops
+            from dependencies
             left join
                 (
                     select asset_id, count(distinct check_id) as measured
                     from verdicts
                     group by asset_id
                 ) as counted
-                on stop_id = asset_id
+                on dependency_id = asset_id
             where
-                stop_role = 'unchecked'
-                or stop_unmeasured is not null
-                or stop_checks > coalesce(measured, 0)
+                dependency_role = 'unchecked'
+                or named_table is not null
+                or dependency_checks > coalesce(measured, 0)
 
             union all
 
             select *
-            from tables_between
+            from unchecked_tables
         ),
 
         worst_findings as (
@@ -128,17 +128,17 @@
                         ) as place
                     from findings
                 ) as ordered
-            join stops on found_at = stop_position
+            join dependencies on found_at = dependency_position
             where place = 1
         ),
 
         links as (
             select
                 exposure_id,
-                stop_position,
-                stop_name,
-                stop_role,
-                stop_unmeasured,
+                dependency_position,
+                dependency_name,
+                dependency_role,
+                named_table,
                 status,
                 as_of,
                 age,
@@ -146,21 +146,21 @@
                 may_be_older,
                 row_number() over (
                     partition by exposure_id
-                    order by stop_role = 'own' desc, {{ worst_first }}, stop_name
+                    order by dependency_role = 'own' desc, {{ worst_first }}, dependency_name
                 ) as place
             from ({{ shelflife.upstream_spans("exposures", "exposure_id") }}) as spans
-            join worst_findings on stop_position between first_position and last_position
+            join worst_findings on dependency_position between first_position and last_position
         ),
 
         tallies as (
             select
                 exposure_id as tallied_id,
-                {{ shelflife.on_any_row("stop_role = 'own'") }} as has_limit,
+                {{ shelflife.on_any_row("dependency_role = 'own'") }} as has_limit,
                 {{ shelflife.on_any_row("may_be_older") }} as is_lower_bound,
-                {{ shelflife.on_any_row("may_be_older and stop_role = 'own'") }} as holds_older,
-                count(case when stop_role = 'checked' then 1 end) as checked_inputs,
+                {{ shelflife.on_any_row("may_be_older and dependency_role = 'own'") }} as holds_older,
+                count(case when dependency_role = 'checked' then 1 end) as checked_inputs,
                 count(
-                    case when stop_role = 'unchecked' or stop_unmeasured is not null then 1 end
+                    case when dependency_role = 'unchecked' or named_table is not null then 1 end
                 ) as unchecked_inputs,
                 count(case when place > 1 and status = 'unchecked' then 1 end) as also_unknown,
                 count(case when place > 1 and {{ severity }} > 1 then 1 end) as also_in_trouble
@@ -180,8 +180,8 @@
                     join tallies on exposure_id = tallied_id
                     join
                         (select distinct found_at, causes from findings) as found
-                        on stop_position = found_at
-                    where causes is not null and (stop_role = 'own' or not has_limit)
+                        on dependency_position = found_at
+                    where causes is not null and (dependency_role = 'own' or not has_limit)
                 ) as lists,
                 {{ shelflife.each_item("causes", "listed") }}
             group by exposure_id
@@ -208,7 +208,7 @@
                 end as violation,
                 violated,
                 holds_older,
-                stop_name,
+                dependency_name,
                 finding,
                 as_of,
                 case when as_of is not null then age end as age,
@@ -243,7 +243,7 @@
             then
                 'Every input passes.' || coalesce(
                     ' The oldest data, in '
-                    || stop_name
+                    || dependency_name
                     || case when is_lower_bound then ', is at least ' else ', is ' end
                     || {{ shelflife.in_words("age") }}
                     || ' old.',

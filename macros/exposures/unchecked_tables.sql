@@ -6,11 +6,8 @@
     or from data that was already past it, or has taken no new rows for as long. The hooks record
     what a table read only if they follow the lineage; without that its data `may_be_older` than its build.
 #}
-{% macro tables_between(now) %}
-    {% set held_at = shelflife.from_epoch_micros("as_of") %}
-    {% set excuse = shelflife.greatest(["path_seconds", "own_seconds", "allowed_seconds", "model_seconds"]) %}
-
-    {# The time from an update to going stale serves for calendars and schedules too. #}
+{% macro unchecked_tables(now) %}
+    {# Each check's limit in seconds. For a calendar or schedule, that is the time from its last update until it is stale. #}
     allowances as (
         select
             check_id as allowed_check,
@@ -30,72 +27,82 @@
 
     fed_tables as (
         select
-            spans.stop_position as fed_position,
+            spans.dependency_position as fed_position,
             min(allowed_seconds) as limit_seconds,
             max(case when allowed_kind != 'source' then allowed_seconds end) as model_seconds
-        from ({{ shelflife.upstream_spans("stops", "stop_position") }}) as spans
+        from ({{ shelflife.upstream_spans("dependencies", "dependency_position") }}) as spans
         join
             (
-                select stop_position as input_position, allowed_seconds, allowed_kind
-                from stops
-                join allowances on stop_id = allowed_asset
+                select dependency_position as input_position, allowed_seconds, allowed_kind
+                from dependencies
+                join allowances on dependency_id = allowed_asset
             ) as inputs
             on input_position between first_position and last_position
-        group by spans.stop_position
+        group by spans.dependency_position
     ),
 
     built_tables as (
         select
-            stop_position,
-            stop_name,
-            stop_key,
+            dependency_position,
+            dependency_name,
+            dependency_key,
             limit_seconds,
             model_seconds,
             built_at,
             built_by,
             build_error
-        from stops
-        join fed_tables on stop_position = fed_position
+        from dependencies
+        join fed_tables on dependency_position = fed_position
         left join
             ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
-            on stop_key = built_key
+            on dependency_key = built_key
     ),
 
-    {# Slow data behind a checked model stays out of the age, and is that model's to answer for. #}
+    {#
+        Nobody has given these tables a limit, so each holding borrows one. Slow data behind a checked
+        model is that model's to answer for, and stays out of the age. Rules are not applied here.
+    #}
+    table_holdings as (
+        select
+            dependency_position,
+            kind,
+            input_name,
+            problem,
+            as_of,
+            as_of as counts_from,
+            own_seconds,
+            path_seconds,
+            {{ shelflife.greatest([
+                "model_seconds", "case when kind = 'no_new_rows' then limit_seconds else allowed_seconds end", "0"
+            ]) }} as borrowed_seconds,
+            {{ shelflife.micros("built_at") }} as built_at,
+            kind != 'no_new_rows' and coalesce(own_seconds <= model_seconds, true) as is_counted,
+            kind not in ('unchecked', 'no_new_rows')
+            and path_rules = ''
+            and (own_rule = '' or allowed_seconds is not null) as can_be_late
+        from built_tables
+        join
+            ({{ shelflife.stored("holdings") }}) as holdings
+            on dependency_key = relation_key
+            and built_by = invocation_id
+        left join allowances on origin = allowed_check and own_rule != ''
+    ),
+
+    {{ shelflife.holding_deadlines("table_holdings", ["borrowed"], [], none, now) }},
+
+    {% set was_late = "(problem is not null or can_be_late and borrowed_late_at <= " ~ shelflife.cutoff("built_at") ~ ")" %}
+    {% set is_stuck = "(kind = 'no_new_rows' and borrowed_late_at <= " ~ shelflife.cutoff(shelflife.micros(now)) ~ ")" %}
     held as (
         select
-            stop_position as holder_position,
-            min(case when is_late then input_name end) as late_input,
-            min(case when is_stuck then input_name end) as stuck_input,
-            min(case when is_late or is_stuck or is_counted then held_at end) as held_at,
+            dependency_position as holder_position,
+            min(case when {{ was_late }} then input_name end) as late_input,
+            min(case when {{ is_stuck }} then input_name end) as stuck_input,
+            min(
+                case when problem is null and ({{ was_late }} or {{ is_stuck }} or is_counted) then {{ shelflife.from_epoch_micros("as_of") }} end
+            ) as held_at,
             {{ shelflife.on_any_row("problem is not null") }} as is_unknown
-        from
-            (
-                select
-                    stop_position,
-                    input_name,
-                    problem,
-                    case when problem is null then {{ held_at }} end as held_at,
-                    kind != 'no_new_rows'
-                    and coalesce(own_seconds <= model_seconds, true) as is_counted,
-                    kind = 'no_new_rows'
-                    and {{ shelflife.seconds_between(held_at, now) }}
-                    > {{ shelflife.greatest(["limit_seconds", "model_seconds", "path_seconds"]) }}
-                    as is_stuck,
-                    problem is not null
-                    or kind not in ('unchecked', 'no_new_rows')
-                    and path_rules = ''
-                    and (own_rule = '' or allowed_seconds is not null)
-                    and {{ shelflife.seconds_between(held_at, "built_at") }}
-                    > {{ excuse }} as is_late
-                from built_tables
-                join
-                    ({{ shelflife.stored("holdings") }}) as holdings
-                    on stop_key = relation_key
-                    and built_by = invocation_id
-                left join allowances on origin = allowed_check and own_rule != ''
-            ) as holds
-        group by stop_position
+        from dated
+        group by dependency_position
     ),
 
     aged_tables as (
@@ -107,19 +114,19 @@
                 then {{ shelflife.least(["built_at", "held_at"]) }}
             end as as_of
         from built_tables
-        left join held on stop_position = holder_position
+        left join held on dependency_position = holder_position
     ),
 
     {% set is_late = "build_age > limit_seconds or late_input is not null or stuck_input is not null" %}
-    tables_between as (
+    unchecked_tables as (
         select
-            stop_position,
+            dependency_position,
             case
                 when built_at is null then 'unchecked' when {{ is_late }} then 'warn' else 'pass'
             end as status,
             as_of,
             greatest(0, {{ shelflife.seconds_between("as_of", now) }}) as age,
-            stop_name
+            dependency_name
             || ' has no check, and '
             || case
                 when built_at is null
@@ -139,7 +146,7 @@
             || case
                 when build_error is null then '' else ' Its latest build failed.'
             end as finding,
-            case when built_at is not null and ({{ is_late }}) then stop_name end as causes,
+            case when built_at is not null and ({{ is_late }}) then dependency_name end as causes,
             holder_position is null as may_be_older
         from aged_tables
     )

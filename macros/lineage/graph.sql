@@ -1,28 +1,28 @@
 {#
-    These steps and those that they read, as {id: parents}, each after its parents.
+    These assets and all that they read, as {id: parents}, each after its parents.
 
-    The walk ends at sources and seeds, and at tables that are `settled` or, if `opened`
-    is given, not in it. With `building`, the ids that this run builds, it follows --defer.
+    The walk never goes behind the tables in `not_behind`. If `only_behind` is given, it goes behind
+    no other table. With `building`, the ids that this run builds, it follows --defer.
 #}
-{% macro ancestry(ids, opened=none, settled={}, building=none) %}
+{% macro ancestry(ids, only_behind=none, not_behind={}, building=none) %}
     {% set defers = building is not none and shelflife.defers() %}
-    {% set steps, parents = shelflife.steps(ids), {} %}
+    {% set assets, parents = shelflife.lineage_assets(ids), {} %}
 
-    {# A level at a time. Each node can be met here, and once more where it is deferred. #}
-    {% set level = ids | list + [] %}
+    {# Jinja has no `while`. Each pass takes one level, and a node may be met twice: here and deferred. #}
+    {% set next_level = ids | list + [] %}
     {% for _ in [none] * (2 * shelflife.outline().nodes | length) %}
-        {% if not level %} {% break %} {% endif %}
-        {% set met = level + [] %}
-        {% do level.clear() %}
-        {% for id in met %}
+        {% if not next_level %} {% break %} {% endif %}
+        {% set level = next_level + [] %}
+        {% do next_level.clear() %}
+        {% for id in level %}
             {% if id in parents %} {% continue %} {% endif %}
-            {% set step = steps[id] if id in steps else shelflife.step(id) %}
-            {% set is_closed = step["kind"] == "table" and (
-                id in settled or opened is not none and id not in opened
+            {% set asset = assets[id] if id in assets else shelflife.lineage_asset(id) %}
+            {% set ends_walk = asset["kind"] == "table" and (
+                id in not_behind or only_behind is not none and id not in only_behind
             ) %}
-            {% set read = [] if is_closed else step["parents"] %}
+            {% set read = [] if ends_walk else asset["parents"] %}
             {% set read = shelflife.all_as_resolved(read, building) if defers else read %}
-            {% do parents.update({id: read}) %} {% do level.extend(read) %}
+            {% do parents.update({id: read}) %} {% do next_level.extend(read) %}
         {% endfor %}
     {% endfor %}
 
@@ -39,21 +39,31 @@
     It goes depth first, so that ancestors stay side by side.
 #}
 {% macro children_first(parents) %}
-    {% set waiting, order = {}, [] %}
+    {% set children_left, order = {}, [] %}
     {% for some in parents.values() %}
         {% for parent in some %}
-            {% do waiting.update({parent: waiting[parent] + 1 if parent in waiting else 1}) %}
+            {% do children_left.update({parent: children_left[parent] + 1 if parent in children_left else 1}) %}
         {% endfor %}
     {% endfor %}
-    {% set ready = parents | reject("in", waiting) | list %}
+    {% set ready = parents | reject("in", children_left) | list %}
     {% for _ in parents %}
         {% if not ready %} {% break %} {% endif %}
         {% do order.append(ready.pop()) %}
         {% for parent in parents[order[-1]] %}
-            {% if waiting[parent] == 1 %} {% do ready.append(parent) %}
-            {% else %} {% do waiting.update({parent: waiting[parent] - 1}) %}
+            {% if children_left[parent] == 1 %} {% do ready.append(parent) %}
+            {% else %} {% do children_left.update({parent: children_left[parent] - 1}) %}
             {% endif %}
         {% endfor %}
     {% endfor %}
     {{ return(order) }}
+{% endmacro %}
+
+
+{# These ids and all that read them in a graph of {id: parents}, as the keys of a dict. #}
+{% macro with_descendants(ids, parents) %}
+    {% set found = dict.fromkeys(ids) %}
+    {% for id in shelflife.children_first(parents) | reverse %}
+        {% do found.setdefault(id, none) if parents[id] | select("in", found) | list %}
+    {% endfor %}
+    {{ return(found) }}
 {% endmacro %}

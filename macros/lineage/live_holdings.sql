@@ -1,58 +1,46 @@
-{# The columns of a hold that are weighed. `newest_now` is the newest value that its origin has now. #}
-{% macro held_columns() %}
-    {{ return({
-        "check_id": "varchar",
-        "kind": "varchar",
-        "origin": "varchar",
-        "input_name": "varchar",
-        "via_name": "varchar",
-        "problem": "varchar",
-        "as_of": "bigint",
-        "counts_from": "bigint",
-        "newest": "bigint",
-        "newest_now": "bigint",
-        "arrived_at": "bigint",
-        "own_seconds": "bigint",
-        "own_rule": "varchar",
-        "path_seconds": "bigint",
-        "path_rules": "varchar",
-    }) }}
+{# What lateness reads of a holding. `newest_now` is its origin's newest value now, and `arrived_at` when it last changed here. #}
+{% macro judged_holding_columns() %}
+    {% set texts = ["check_id", "kind", "origin", "input_name", "via_name", "problem", "own_rule", "path_rules"] %}
+    {% set numbers = ["as_of", "counts_from", "newest", "newest_now", "arrived_at", "own_seconds", "path_seconds"] %}
+    {{ return(dict(dict.fromkeys(texts, "varchar"), **dict.fromkeys(numbers, "bigint"))) }}
 {% endmacro %}
 
 
 {#
-    A select of what each check holds now, from selects of its `reach` and `suppliers`, of the
-    verdicts on the `inputs`, and of the tables' `holdings`.
+    A select of what each check holds at the moment that it is asked. It is `propagate` for the views
+    and the runner, which have no Jinja at hand. The arguments are selects: of the rows of `check_paths`,
+    of the verdicts on its inputs, and of the tables' holdings.
 #}
-{% macro held_now(reach, suppliers, inputs, holdings, now) %}
-    {% set now = shelflife.micros(now) %}
-    {% set is_anothers = "built_at is null and suppliers.kind != 'build'" %}
-    {% set is_known = "built_at is not null and holdings.kind is not null" %}
+{% macro live_holdings(paths, path_ends, inputs, holdings, now) %}
+    {% set now, no_text = shelflife.micros(now), shelflife.cast_as("null", "varchar") %}
+    {% set is_built_elsewhere = "built_at is null and path_ends.kind != 'build'" %}
+    {% set is_stored = "built_at is not null and holdings.kind is not null" %}
     with
-        reach as ({{ reach }}),
+        paths as ({{ paths }}),
 
         input_times as ({{ shelflife.input_times(inputs) }}),
 
-        suppliers as (
+        path_ends as (
             select
                 listed.*,
                 coalesce(built_by, '') as built_by,
                 {{ shelflife.micros("built_at") }} as built_at
-            from ({{ suppliers }}) as listed
+            from ({{ path_ends }}) as listed
             left join
                 ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
                 on relation_key = built_key
         ),
 
-        offers as (
+        {# The holdings at each end: first those of origins, as measured now, then those that tables stored. #}
+        outgoing as (
             select
                 lineage_position,
-                part,
+                end_type,
                 kind,
                 origin,
                 input_name,
-                cast(null as varchar) as via_name,
-                cast(null as varchar) as via_if_read_now,
+                {{ no_text }} as via_name,
+                {{ no_text }} as via_if_read_now,
                 case
                     when kind != 'unchecked' and input_check is null
                     then 'query_failed'
@@ -66,34 +54,27 @@
                 own_rule,
                 0 as path_seconds,
                 '' as path_rules
-            from suppliers
+            from path_ends
             left join input_times on origin = input_check
             where
-                part != 'holdings'
-                and problem is distinct from 'unmeasured_inputs'
-                or {{ is_anothers }}
-                and kind = 'unchecked'
+                (end_type != 'holdings' and problem is distinct from 'unmeasured_inputs')
+                or ({{ is_built_elsewhere }} and kind = 'unchecked')
 
             union all
 
             select
                 lineage_position,
-                part,
-                case when {{ is_known }} then holdings.kind else 'build' end,
+                end_type,
+                case when {{ is_stored }} then holdings.kind else 'build' end,
                 holdings.origin,
-                case when {{ is_known }} then holdings.input_name else suppliers.input_name end,
-                case when {{ is_known }} then via_name end,
+                case when {{ is_stored }} then holdings.input_name else path_ends.input_name end,
+                case when {{ is_stored }} then via_name end,
                 case
-                    when {{ is_known }}
-                    then
-                        case
-                            when {{ now }} - built_at > waited
-                            then suppliers.input_name
-                            else via_name
-                        end
+                    when {{ is_stored }}
+                    then {{ shelflife.via_as_read_sql("path_ends.input_name", now) }}
                 end,
                 case
-                    when {{ is_known }}
+                    when {{ is_stored }}
                     then problem
                     when built_at is null
                     then 'never_built'
@@ -107,60 +88,36 @@
                 holdings.own_rule,
                 path_seconds,
                 path_rules
-            from suppliers
+            from path_ends
             left join
                 ({{ holdings }}) as holdings
-                on suppliers.relation_key = holdings.relation_key
+                on path_ends.relation_key = holdings.relation_key
                 and built_by = invocation_id
             where
-                part = 'holdings'
+                end_type = 'holdings'
                 and holdings.kind is distinct from 'none'
-                and not ({{ is_anothers }})
+                and not ({{ is_built_elsewhere }})
         ),
 
-        {# Views that read the same things share the work. A span of one needs no range join. #}
-        spans as ({{ shelflife.upstream_spans("reach", "part, upstream") }}),
+        {# Checks with the same spans share the work. A span of one position needs no range join. #}
+        spans as ({{ shelflife.upstream_spans("paths", "end_type, upstream") }}),
 
-        gathered as (
-            select upstream, offers.*
+        incoming as (
+            select upstream, outgoing.*
             from spans
-            join offers on spans.part = offers.part and lineage_position = first_position
+            join outgoing on spans.end_type = outgoing.end_type and lineage_position = first_position
             union all
-            select upstream, offers.*
+            select upstream, outgoing.*
             from spans
             join
-                offers
-                on spans.part = offers.part
+                outgoing
+                on spans.end_type = outgoing.end_type
                 and lineage_position > first_position
                 and lineage_position <= last_position
             where first_position < last_position
         ),
 
-        {# As in `decisive`, each slow origin is kept. #}
-        {% set is_slow = "own_rule != '' or own_seconds > " ~ (shelflife.tightest_lineage_limit() or 0) %}
-        {% set alike = (
-            "partition by upstream, part, kind, problem, own_seconds, own_rule, path_seconds,"
-            ~ " path_rules, case when " ~ is_slow ~ " then origin end"
-        ) %}
-        ranked as (
-            select
-                *,
-                max(arrived_at) over ({{ alike }}) as last_arrived_at,
-                row_number() over ({{ alike }} order by as_of, input_name, via_name) as oldest,
-                row_number() over (
-                    {{ alike }} order by as_of desc, input_name, via_name
-                ) as youngest
-            from gathered
-        ),
-
-        decisive as (
-            select *
-            from ranked
-            left join
-                (select input_check, newest_now from input_times where problem is null) as present
-                on origin = input_check
-            where oldest = 1 or youngest = 1
-        )
+        decisive as ({{ shelflife.decisive_sql("incoming", "upstream, end_type") }})
 
     select
         check_id,
@@ -168,12 +125,12 @@
         origin,
         input_name,
         case
-            when is_own
+            when is_table
             then decisive.via_name
-            when decisive.part = 'holdings'
+            when decisive.end_type = 'holdings'
             then via_if_read_now
-            when input_name != reach.via_name
-            then reach.via_name
+            when input_name != paths.via_name
+            then paths.via_name
         end as via_name,
         problem,
         as_of,
@@ -183,8 +140,10 @@
         last_arrived_at as arrived_at,
         own_seconds,
         own_rule,
-        greatest(reach.path_seconds, decisive.path_seconds) as path_seconds,
-        reach.path_rules || ',' || decisive.path_rules as path_rules
-    from reach
-    join decisive on reach.part = decisive.part and reach.upstream = decisive.upstream
+        {{ shelflife.through_limits_sql("decisive", "paths") }}
+    from decisive
+    left join
+        (select input_check, newest_now from input_times where problem is null) as present
+        on origin = input_check
+    join paths on paths.end_type = decisive.end_type and paths.upstream = decisive.upstream
 {% endmacro %}

@@ -2,18 +2,18 @@
     That dbt built an incremental model does not show that it took any rows. So each build records
     its `progress`:
 
-    by, mark, period  how far the table has got, as `take_marks` read it
+    by, mark, period  how far the table has got, as `high_water_marks` read it
     vars, dates       what --vars gave the model, which may show a later run to be a backfill
     gained_at         when a build last brought newer rows
     inputs_newest     the newest value of its inputs that such a build had read
-    is_stuck          whether the inputs have moved since. The table then holds a `no_new_rows` from that time
+    is_stuck          whether the inputs have moved since. If so, the table gets a `no_new_rows` holding as of `gained_at`
 #}
-{% macro note_progress(step, build, mark) %}
-    {% set recorded = shelflife.recorded_forms().get(step["relation_key"], {}).get("progress") %}
-    {% set last, inputs_newest = fromjson(recorded) if recorded else {}, shelflife.newest_input(build["holds"]) %}
+{% macro note_progress(asset, build, mark) %}
+    {% set recorded = shelflife.recorded_definitions().get(asset["relation_key"], {}).get("progress") %}
+    {% set last, inputs_newest = fromjson(recorded) if recorded else {}, shelflife.newest_input(build["holdings"]) %}
     {% set is_comparable = last.get("by") == mark["by"] %}
     {% set progress = dict(
-        shelflife.vars_given_to(step),
+        shelflife.vars_given_to(asset),
         by=mark["by"],
         mark=mark["mark"],
         period=[mark["period"], last["period"]] | min if is_comparable else mark["period"],
@@ -24,12 +24,12 @@
     {% if not mark["was_there"] %}  {# It was made anew, so it has all that there is. #}
     {% elif is_comparable or last.get("is_stuck") %}
         {% set has_gained = (
-            shelflife.has_more_rows(step, build, progress, last) if mark["by"] == "rows"
+            shelflife.has_more_rows(asset, build, progress, last) if mark["by"] == "rows"
             else shelflife.has_newer_times(progress, last["mark"] if is_comparable else last["gained_at"])
         ) %}
         {% do progress.update({} if has_gained else {"gained_at": last["gained_at"], "inputs_newest": last["inputs_newest"]}) %}
-    {% elif mark["is_inputs"] and mark["mark"] + progress["period"] < inputs_newest %}
-        {# There is no earlier mark, but a column that its input has too shows it to be behind. #}
+    {% elif mark["is_shared"] and mark["mark"] + progress["period"] < inputs_newest %}
+        {# There is no earlier mark, but the same column is newer in an input, so the table is behind. #}
         {% do progress.update(dict.fromkeys(["gained_at", "inputs_newest"], mark["mark"] + progress["period"])) %}
     {% endif %}
 
@@ -38,30 +38,23 @@
     {% do progress.update(is_stuck=progress["inputs_newest"] < inputs_newest and not may_be_taken) %}
     {% do build.update(progress=progress) %}
     {% if progress["is_stuck"] and not mark["is_allowed"] %}
-        {% set origin = {
-            "kind": "no_new_rows",
-            "input_id": step["asset_id"],
-            "input_name": step["name"],
-            "origin": step["asset_id"] ~ ":rows",
-            "own_seconds": 0,
-            "own_rule": "",
-        } %}
-        {% do build["holds"].append(shelflife.new_hold(origin, {"as_of": progress["gained_at"]})) %}
+        {% set origin = shelflife.new_origin(asset, "no_new_rows", asset["asset_id"] ~ ":rows") %}
+        {% do build["holdings"].append(shelflife.new_holding(origin, {"as_of": progress["gained_at"]})) %}
     {% endif %}
 {% endmacro %}
 
 
-{# The newest value among these holds, or 0. Sources come first, since a model's clock may move with every build. #}
-{% macro newest_input(holds) %}
+{# The newest value among these holdings, or 0. Sources come first, since a model's clock may move with every build. #}
+{% macro newest_input(holdings) %}
     {% for kind in ("source", "model") %}
-        {% set values = holds | selectattr("kind", "eq", kind) | map(attribute="newest") | select | list %}
+        {% set values = holdings | selectattr("kind", "eq", kind) | map(attribute="newest") | select | list %}
         {% if values %} {{ return(values | max) }} {% endif %}
     {% endfor %}
     {{ return(0) }}
 {% endmacro %}
 
 
-{# Whether the column has moved on, has caught up with the inputs, or holds whole periods and has the present one. #}
+{# Whether the column has moved on, has caught up with the inputs, or is a day, week or month that has not ended. #}
 {% macro has_newer_times(progress, last_mark) %}
     {{ return(
         progress["mark"] > last_mark
@@ -72,7 +65,7 @@
 
 
 {# Whether dbt says that it wrote rows, or else the table has grown. Neither tells new rows from a backfill's. #}
-{% macro has_more_rows(step, build, progress, last) %}
+{% macro has_more_rows(asset, build, progress, last) %}
     {% if shelflife.looks_like_backfill(progress, last) %} {{ return(false) }}
     {% elif build.get("rows_written") is not none %} {{ return(build["rows_written"] > 0) }}
     {% endif %}
@@ -81,7 +74,7 @@
     {% set may_have_merged = (
         "rows_written" not in build
         and shelflife.abilities().reports_rows_written
-        and shelflife.outline().nodes[step["asset_id"]]["config"].get("unique_key")
+        and shelflife.outline().nodes[asset["asset_id"]]["config"].get("unique_key")
     ) %}
     {{ return(may_have_merged or last["by"] == "rows" and progress["mark"] > last["mark"]) }}
 {% endmacro %}
@@ -103,8 +96,8 @@
 
 
 {# The names in --vars that a model's code has, and the dates in their values, as {vars, dates}. #}
-{% macro vars_given_to(step) %}
-    {% set code, given = shelflife.outline().nodes[step["asset_id"]].get("raw_code") or "", invocation_args_dict.get("vars") or {} %}
+{% macro vars_given_to(asset) %}
+    {% set code, given = shelflife.outline().nodes[asset["asset_id"]].get("raw_code") or "", invocation_args_dict.get("vars") or {} %}
     {% set names, dates = [], [] %}
     {% for name in given if "'" ~ name ~ "'" in code or '"' ~ name ~ '"' in code %}
         {% do names.append(name) %}

@@ -1,15 +1,15 @@
-{# The checks that a step's readers must measure. #}
-{% macro input_checks(step) %}
-    {% set refresh = step["kind"] == "dynamic_table" and shelflife.refresh_of(step) %}
-    {{ return(step["measured"].values() | list + ([refresh.check] if refresh else [])) }}
+{# The checks that an asset's readers must measure. #}
+{% macro input_checks(asset) %}
+    {% set refresh = asset["kind"] == "dynamic_table" and shelflife.refresh_of(asset) %}
+    {{ return(asset["measured_checks"].values() | list + ([refresh.check] if refresh else [])) }}
 {% endmacro %}
 
 
-{# The steps among these that may have such checks. #}
+{# The assets among these that may have such checks. #}
 {% macro inputs_among(ids) %}
-    {% set steps, inputs = shelflife.steps(ids), [] %}
-    {% for id in ids if steps[id]["measured"] or steps[id]["kind"] == "dynamic_table" %}
-        {% do inputs.append(steps[id]) %}
+    {% set assets, inputs = shelflife.lineage_assets(ids), [] %}
+    {% for id in ids if assets[id]["measured_checks"] or assets[id]["kind"] == "dynamic_table" %}
+        {% do inputs.append(assets[id]) %}
     {% endfor %}
     {{ return(inputs) }}
 {% endmacro %}
@@ -28,26 +28,26 @@
 {% endmacro %}
 
 
-{# Measure the inputs among these steps that `readings` does not have yet. #}
+{# Measure the inputs among these assets that `readings` does not have yet. #}
 {% macro take_readings(ids, building, readings) %}
     {% set checks, built = [], [] %}
-    {% for step in shelflife.inputs_among(ids) %}
-        {% for check in shelflife.input_checks(step) if check["check_id"] not in readings %}
+    {% for asset in shelflife.inputs_among(ids) %}
+        {% for check in shelflife.input_checks(asset) if check["check_id"] not in readings %}
             {% do checks.append(check) %}
-            {% if step["id"] in building and check["clock"] == "build" %}
-                {% do built.append(step["id"]) %}
+            {% if asset["id"] in building and check["clock"] == "build" %}
+                {% do built.append(asset["id"]) %}
             {% endif %}
         {% endfor %}
     {% endfor %}
     {% set by_builds = checks | selectattr("clock", "eq", "build") | list %}
-    {% set builds = shelflife.builds_with(built) if by_builds else none %}
+    {% set builds = shelflife.last_builds_including(built) if by_builds else none %}
     {% do readings.update(shelflife.readings_of(checks, builds) if checks else {}) %}
 {% endmacro %}
 
 
 {#
-    By check, the reading that `new_hold` takes. A table that raises must not stop dbt, so the list is
-    halved until it stands alone.
+    By check, the reading that `new_holding` takes. A table that raises must not stop dbt, so a
+    batch that fails is halved until the check at fault is found.
 #}
 {% macro readings_of(checks, builds) %}
     {% set readings, faults, now = {}, [], shelflife.now(for_storage=true) %}
@@ -69,4 +69,23 @@
         {% do readings.update({check.check_id: {"problem": "query_failed"} }) %}
     {% endfor %}
     {{ return(readings) }}
+{% endmacro %}
+
+
+{# A select of the last builds, which takes these assets to have been built just now. #}
+{% macro last_builds_including(ids) %}
+    {% set builds = shelflife.stored_here_or_deferred("builds") %}
+    {% if not ids %} {{ return(shelflife.last_builds(builds)) }} {% endif %}
+
+    {% set given = ["relation_key", "built_at", "attempted_at", "outcome"] %}
+    {% set pending %}
+        union all
+        select {{ shelflife.padded(shelflife.state_tables().builds, given) }}
+        from (
+            select relation_key, {{ shelflife.now(for_storage=true) }} as built_at,
+                {{ shelflife.utc_now() }} as attempted_at, 'success' as outcome
+            from ({{ shelflife.relation_keys(ids, "relation_key") }}) as built
+        ) as pending
+    {% endset %}
+    {{ return(shelflife.last_builds(builds ~ pending)) }}
 {% endmacro %}

@@ -18,22 +18,20 @@
 {% endmacro %}
 
 
-{# The statement that takes in a select of `sighting_columns`. An origin may also go back, as when a bad row is deleted. #}
+{# The statement that updates sightings from a select of `sighting_columns`. An origin may also go back, as when a bad row is deleted. #}
 {% macro update_sightings(seen) %}
-    {% set update %}
-        update {{ shelflife.state_relation("sightings") }}
-        set
-            unmoved_at = case when seen_newest > sighted_newest then unmoved_at else seen_at end,
-            moved_at = case
-                when seen_newest > sighted_newest
-                then {{ shelflife.moved_since("unmoved_at", "seen_newest", "seen_at") }}
-            end
-        from ({{ seen }}) as seen
-        where sighted_origin = seen_origin
-            and seen_at >= coalesce(moved_at, unmoved_at)
-            and (moved_at is null or seen_newest <= sighted_newest)
+    {% set condition %}
+        sighted_origin = seen_origin
+        and seen_at >= coalesce(moved_at, unmoved_at)
+        and (moved_at is null or seen_newest <= sighted_newest)
     {% endset %}
-    {{ return(shelflife.tidy(update)) }}
+    {% set assignments %}
+        unmoved_at = case when seen_newest > sighted_newest then unmoved_at else seen_at end,
+        moved_at = case
+            when seen_newest > sighted_newest then {{ shelflife.moved_since("unmoved_at", "seen_newest", "seen_at") }}
+        end
+    {% endset %}
+    {{ return(shelflife.tidy(shelflife.update_matching(shelflife.state_relation("sightings"), seen, condition, assignments))) }}
 {% endmacro %}
 
 
@@ -55,7 +53,7 @@
 {% endmacro %}
 
 
-{# Delete those of values that their origin has left behind, and that no table holds or is about to. #}
+{# Delete the sightings of values that no table holds, a day after their origin moved on. By then no run is about to store one. #}
 {% macro sweep_sightings() %}
     {% set table = shelflife.state_relation("sightings") %}
     {% do shelflife.alter(
@@ -66,12 +64,28 @@
 {% endmacro %}
 
 
-{# The ids of these checks whose limit is looser than some check's on the lineage clock. Only their sightings can decide a verdict. #}
-{% macro slow_checks(checks) %}
-    {% set tightest, ids = shelflife.tightest_lineage_limit(), [] %}
-    {% for check in checks if tightest is not none and check["clock"] != "lineage" %}
-        {% set seconds, rule = shelflife.hard_limit(check) %}
-        {% do ids.extend([check["check_id"]] if rule or seconds > tightest else []) %}
-    {% endfor %}
-    {{ return(ids) }}
+{# A select of holdings with `waiting_since`: when their origin got newer data than theirs, or null if it has none. #}
+{% macro with_waiting_since(holdings, sightings, now, assume_moved) %}
+    select
+        {{ holdings }}.*,
+        coalesce(
+            case
+                when newest_now <= coalesce(newest, as_of)
+                then null
+                when moved_at is not null
+                then greatest(as_of, moved_at)
+                when newest_now > coalesce(newest, as_of)
+                then {{ shelflife.moved_since("greatest(as_of, coalesce(unmoved_at, as_of))", "newest_now", now) }}
+            end,
+            {{ now if assume_moved else "null" }}
+        ) as waiting_since
+    from {{ holdings }}
+    left join
+        (
+            select sighted_origin, sighted_newest, max(unmoved_at) as unmoved_at, min(moved_at) as moved_at
+            from ({{ sightings }}) as sightings
+            group by sighted_origin, sighted_newest
+        ) as sighted
+        on origin = sighted_origin
+        and newest = sighted_newest
 {% endmacro %}

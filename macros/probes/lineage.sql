@@ -1,17 +1,21 @@
 {#
-    The lineage clock: the readings of checks from what they hold.
+    The lineage clock: sums up each check's holdings as one reading, for the verdict to judge.
 
-    `builds` is a select of the checks' `own_limits` beside their build probe's reading, `held` one
-    of `held_columns`, and `rules` and `sightings` are for `dated_holds`, which says when each is late.
+    `builds` is a select of `own_builds`, and `held` one of `judged_holding_columns`. A table's own
+    build is one more holding. `holding_deadlines` says when each is late, by `rules` and `sightings`.
 
-    Data that will be older than the check's limit before it is late is slow. It counts toward the
-    check's age only within that limit, or once it is late. Times are microseconds until the last select.
+    A holding `outlasts_limit` if it gets older than the check's limit before it is late. It counts
+    toward the check's age only within that limit, or once it is late. Times are microseconds.
 #}
 {% macro lineage_probe(builds, held, rules, sightings, now) %}
-    {% set past = "(" ~ shelflife.micros(now) ~ " - 1000000)" %}
+    {% set cutoff = shelflife.cutoff(shelflife.micros(now)) %}
+    {% set columns, of_own_build = shelflife.judged_holding_columns(), {
+        "check_id": "check_id", "kind": "'own'", "as_of": "built_at", "counts_from": "built_at", "arrived_at": "built_at",
+        "own_seconds": "0", "own_rule": "''", "path_seconds": "0", "path_rules": "''",
+    } %}
     {% set limit_words %}
         case
-            when path_aged_at > {{ past }}
+            when path_aged_at > {{ cutoff }}
             then case when path_rules in ('', ',') then 'the limit of ' || {{ shelflife.in_words("path_seconds") }} else 'the limit' end
                 || ' of the reference data that it came through'
             when own_rule = '' then 'its own limit of ' || {{ shelflife.in_words("own_seconds") }}
@@ -23,12 +27,15 @@
         with
             own_builds as ({{ builds }}),
 
-            holds as (
+            check_holdings as (
                 select with_own.*, fail_seconds, fail_rule, warn_seconds, warn_rule
                 from (
-                    select {{ shelflife.held_columns() | join(", ") }} from ({{ held }}) as held
+                    select {{ columns | join(", ") }} from ({{ held }}) as held
                     union all
-                    select {{ shelflife.own_hold() }}
+                    select
+                        {% for name, type in columns.items() %}
+                            {{ shelflife.cast_as(of_own_build.get(name, "null"), type) }}{{ "," if not loop.last }}
+                        {% endfor %}
                     from (
                         select check_id, {{ shelflife.micros("newest_utc") }} as built_at
                         from own_builds
@@ -38,35 +45,35 @@
                 join own_builds on with_own.check_id = own_builds.check_id
             ),
 
-            {{ shelflife.dated_holds(["fail", "warn"], rules, sightings, now) }},
+            {{ shelflife.holding_deadlines("check_holdings", ["fail", "warn"], rules, sightings, now) }},
 
-            weighed as (
+            classified as (
                 select
                     *,
-                    problem is null and kind != 'no_new_rows' as counts,
-                    warn_late_at > greatest(warn_at, {{ past }}) as is_slow,
-                    warn_at > {{ past }} as is_young,
+                    problem is null and kind != 'no_new_rows' as has_age,
+                    warn_late_at > greatest(warn_at, {{ cutoff }}) as outlasts_limit,
+                    warn_at > {{ cutoff }} as is_within_limit,
                     problem is null and kind in ('source', 'model', 'refresh')
-                    and fail_at <= {{ past }} and fail_late_at > {{ past }} as is_older,
+                    and fail_at <= {{ cutoff }} and fail_late_at > {{ cutoff }} as is_older,
                     case
                         when kind = 'no_new_rows' then -1
                         when problem is not null then 3
-                        when fail_late_at <= {{ past }} then 2
-                        when warn_late_at <= {{ past }} then 1
+                        when fail_late_at <= {{ cutoff }} then 2
+                        when warn_late_at <= {{ cutoff }} then 1
                         else 0
-                    end as lateness
+                    end as severity
                 from dated
             ),
 
-            {# The message names the latest hold, or else the next to fail. Its own build wins. #}
+            {# The message names the most severe holding or, if none is late, the next to fail. A tie goes to the table's own build. #}
             ranked as (
                 select
                     *,
                     row_number() over (
                         partition by check_id
                         order by
-                            lateness desc,
-                            case when lateness = 0 then fail_late_at end,
+                            severity desc,
+                            case when severity = 0 then fail_late_at end,
                             kind = 'own' desc,
                             case when problem is null then as_of end,
                             kind = 'build',
@@ -76,25 +83,25 @@
                     row_number() over (
                         partition by check_id, is_older order by as_of, input_name, via_name, path_seconds
                     ) = 1 as is_oldest
-                from weighed
+                from classified
             ),
 
             summary as (
                 select
                     check_id as summary_id,
-                    min(case when counts and not is_slow then as_of end) as held_at,
-                    min(case when counts and is_slow and is_young then as_of end) as slow_at,
-                    min(case when counts and is_slow and is_young then warn_at end) as slow_until,
-                    {{ shelflife.min_by("as_of", "case when counts then fail_late_at end") }} as due_at,
-                    min(case when counts then fail_late_at end) as due_by,
-                    {{ shelflife.min_by("as_of", "case when counts then warn_late_at end") }} as warn_from,
-                    min(case when counts then warn_late_at end) as warn_by,
-                    {{ shelflife.min_by("as_of", "case when lateness = -1 then fail_late_at end") }} as stuck_at,
-                    min(case when lateness = -1 then fail_late_at end) as stuck_by,
-                    {{ shelflife.min_by("input_name", "case when lateness = -1 then fail_late_at end") }} as stuck_input,
-                    max(case when counts and kind != 'unchecked' then arrived_at end) as arrived_at,
-                    max(case when is_named and lateness >= 0 then input_name end) as held_input,
-                    max(case when is_named and lateness >= 0 then via_name end) as held_via,
+                    min(case when has_age and not outlasts_limit then as_of end) as held_at,
+                    min(case when has_age and outlasts_limit and is_within_limit then as_of end) as slow_at,
+                    min(case when has_age and outlasts_limit and is_within_limit then warn_at end) as slow_until,
+                    {{ shelflife.min_by("as_of", "case when has_age then fail_late_at end") }} as due_at,
+                    min(case when has_age then fail_late_at end) as due_by,
+                    {{ shelflife.min_by("as_of", "case when has_age then warn_late_at end") }} as warn_from,
+                    min(case when has_age then warn_late_at end) as warn_by,
+                    {{ shelflife.min_by("as_of", "case when kind = 'no_new_rows' then fail_late_at end") }} as stuck_at,
+                    min(case when kind = 'no_new_rows' then fail_late_at end) as stuck_by,
+                    {{ shelflife.min_by("input_name", "case when kind = 'no_new_rows' then fail_late_at end") }} as stuck_input,
+                    max(case when has_age and kind != 'unchecked' then arrived_at end) as arrived_at,
+                    max(case when is_named and kind != 'no_new_rows' then input_name end) as held_input,
+                    max(case when is_named and kind != 'no_new_rows' then via_name end) as held_via,
                     max(case when is_named then problem end) as held_problem,
                     max(case when is_older and is_oldest then as_of end) as older_at,
                     max(case when is_older and is_oldest then input_name || coalesce(' through ' || via_name, '') end)
@@ -129,21 +136,7 @@
 {% endmacro %}
 
 
-{# A table's own build as `held_columns`, from its check_id and `built_at`. #}
-{% macro own_hold() %}
-    {% set given = dict(
-        dict.fromkeys(["as_of", "counts_from", "arrived_at"], "built_at"),
-        check_id="check_id", kind="'own'", own_seconds="0", own_rule="''", path_seconds="0", path_rules="''",
-    ) %}
-    {% set selected = [] %}
-    {% for name, type in shelflife.held_columns().items() %}
-        {% do selected.append(shelflife.cast_as(given.get(name, "null"), type) ~ " as " ~ name) %}
-    {% endfor %}
-    {{ return(selected | join(", ")) }}
-{% endmacro %}
-
-
-{# The first argument of `lineage_probe`, from these checks and the probes of their own builds. #}
+{# A select of these checks' `own_limits`, beside the readings of the probes of their own builds. #}
 {% macro own_builds(checks, probes) %}
     {% set limits = shelflife.rows(shelflife.own_limits(checks), {
         "check_id": "varchar",

@@ -1,13 +1,13 @@
 {#
     Before the first model, note which of this run's materialized views and incremental models are there
-    already, and which of its views take the place of a table whose form is not recorded.
+    already, and which of its views take the place of a table whose definition is not recorded.
 #}
 {% macro note_existing_models() %}
     {% set nodes, existing = shelflife.outline().nodes, shelflife.memory().existing_models %}
     {% for id in shelflife.to_be_built() if (
         nodes[id]["config"]["materialized"] in ("materialized_view", "incremental")
         or nodes[id]["config"]["materialized"] == "view"
-        and not shelflife.recorded_forms().get(shelflife.locate(nodes[id]["relation_name"])["key"], {}).get("kind")
+        and not shelflife.recorded_definitions().get(shelflife.locate(nodes[id]["relation_name"])["key"], {}).get("kind")
     ) %}
         {% set relation = adapter.get_relation(nodes[id]["database"], nodes[id]["schema"], nodes[id]["alias"]) %}
         {% do existing.update({id: true} if relation and not relation.is_view else {}) %}

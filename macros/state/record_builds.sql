@@ -103,17 +103,12 @@
     an ephemeral model both when that would not compile and when it was only skipped itself.
 #}
 {% macro held_back(results) %}
-    {% set found, parents = {}, shelflife.all_parents() %}
+    {% set failed = [] %}
     {% for result in results if result.status in ("error", "fail", "partial success") %}
         {% set is_test = result.node.resource_type in ("test", "unit_test") %}
-        {% do found.update(dict.fromkeys(
-            result.node.depends_on.nodes if is_test else [result.node.unique_id]
-        )) %}
+        {% do failed.extend(result.node.depends_on.nodes if is_test else [result.node.unique_id]) %}
     {% endfor %}
-    {% for id in shelflife.children_first(parents) | reverse %}
-        {% do found.setdefault(id, none) if parents[id] | select("in", found) | list %}
-    {% endfor %}
-    {{ return(found) }}
+    {{ return(shelflife.with_descendants(failed, shelflife.all_parents())) }}
 {% endmacro %}
 
 
@@ -122,7 +117,7 @@
     {% if not shelflife.follows_lineage() %} {{ return(false) }} {% endif %}
 
     {% set built = attempts | selectattr("outcome", "eq", "success") | list %}
-    {% set building, tables, stored, readings = {}, {}, {}, shelflife.memory().readings %}
+    {% set building, tables, stored, readings = {}, {}, {}, shelflife.memory().run_readings %}
     {% for attempt, started_at, built_at in zip(
         built,
         shelflife.warehouse_times(built | map(attribute="started")),
@@ -137,7 +132,7 @@
         } }) %}
     {% endfor %}
     {% set ids = shelflife.tables_among(building) %}
-    {% do shelflife.settle_tables(ids, building, tables, readings) %}
+    {% do shelflife.compute_holdings(ids, building, tables, readings) %}
     {% for id in ids %} {% do stored.update({id: tables[id]}) %} {% endfor %}
     {% for attempt in built if attempt["asset_id"] in stored %}
         {% do attempt.update(progress=stored[attempt["asset_id"]].get("progress")) %}
@@ -149,7 +144,7 @@
 
 {# Store each attempt at the time that it ended, by the warehouse's clock. #}
 {% macro record_builds(attempts) %}
-    {% set nodes, forms, rows, reformed = shelflife.outline().nodes, shelflife.recorded_forms(), [], [] %}
+    {% set nodes, definitions, rows, redefined = shelflife.outline().nodes, shelflife.recorded_definitions(), [], [] %}
     {% set ends = attempts | map(attribute="ended") | list %}
     {% set first = attempts | selectattr("ended") | map(attribute="started") | min | default(none) %}
     {% set run_started, first_started = shelflife.micros_of_each([run_started_at, first]) %}
@@ -158,10 +153,10 @@
     ) %}
         {% set node, outcome = nodes[attempt["asset_id"]], attempt["outcome"] %}
         {% set key = shelflife.locate(node["relation_name"])["key"] %}
-        {% set form = shelflife.form_in_code(node) if outcome == "success" else none %}
-        {% set kind = form["kind"] if form else "table" if outcome == "empty" else none %}
-        {% set is_reformed = kind and kind != shelflife.asset_kind(node) or form and shelflife.stood_otherwise(node, form, forms.get(key, {})) %}
-        {% do reformed.extend([node] if is_reformed else []) %}
+        {% set definition = shelflife.definition_in_code(node) if outcome == "success" else none %}
+        {% set kind = definition["kind"] if definition else "table" if outcome == "empty" else none %}
+        {% set is_redefined = kind and kind != shelflife.asset_kind(node) or definition and shelflife.definition_changed(node, definition, definitions.get(key, {})) %}
+        {% do redefined.extend([node] if is_redefined else []) %}
         {% do rows.append(dict(
             attempt.get("batches", {}),
             asset_id=attempt["asset_id"],
@@ -169,8 +164,8 @@
             outcome=outcome,
             message=shelflife.build_error(attempt["message"]) if outcome == "error" else none,
             build_seconds=attempt["seconds"] if outcome == "success" and not flags.FULL_REFRESH else none,
-            built_as=form["kind"] if form else none,
-            built_from=tojson(form["reads"]) if form else none,
+            built_as=definition["kind"] if definition else none,
+            built_from=tojson(definition["reads"]) if definition else none,
             progress=tojson(attempt["progress"]) if attempt.get("progress") else none,
             ended=ended,
             attempted=attempted,
@@ -208,22 +203,15 @@
         {% do shelflife.alter(insert) %}
     {% endfor %}
 
-    {# What this invocation has read of earlier builds is out of date now. #}
-    {% set memory = shelflife.memory() %}
-    {% for known in (memory.records, memory.recorded_tables, memory.recorded_readings, memory.present_readings, memory.forms) %}
-        {% do known.clear() %}
-    {% endfor %}
-    {# The steps took every model of this run to be as its code says, and one that was not built is not. #}
-    {% set named_by_jinja = shelflife.memory().named_by_jinja.values() | select | list %}
-    {% if reformed or named_by_jinja or rows | rejectattr("outcome", "eq", "success") | list %}
-        {% set steps = shelflife.memory().steps %}
-        {% for id in shelflife.to_be_built() + attempts | map(attribute="asset_id") | list %}
-            {% do steps.pop(id, none) %}
-        {% endfor %}
-        {% do shelflife.memory().places.clear() %} {% do shelflife.memory().lineage_parts.clear() %}
-    {% endif %}
+    {# The lineage took every model of this run to be as its code says. That may have turned out wrong. #}
+    {% set has_surprises = (
+        redefined or shelflife.memory().named_by_jinja.values() | select | list or rows | rejectattr("outcome", "eq", "success") | list
+    ) %}
+    {% do shelflife.forget_earlier_builds(
+        shelflife.to_be_built() + attempts | map(attribute="asset_id") | list if has_surprises else []
+    ) %}
     {% do shelflife.memory().builds_recorded.update(builds=true) %}
-    {% do shelflife.note_reform() if reformed %}
+    {% do shelflife.note_changed_definition() if redefined %}
 {% endmacro %}
 
 

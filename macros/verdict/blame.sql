@@ -117,7 +117,7 @@
                 or cause_step != 'rebuild'
                 and clock != 'build'
                 and cause_age > coalesce(max_staleness_seconds, 0)
-                and (clock != 'lineage' or cause_age > excuse_seconds) as is_awaited
+                and (clock != 'lineage' or cause_age > path_seconds) as is_awaited
             from {{ effects }} as effects
             join spans on effects.lineage_position = spans.lineage_position
             join ({{ causes }}) as causes on cause_position between first_position and last_position

@@ -1,52 +1,28 @@
 {#
-    When held data is late. The checks and the scheduler of rebuilds both take that from here.
+    The one rule for when a holding is late. Checks, dashboards and rebuilds all take it from here.
 
-    Data is late under a limit once it is older than that limit, and either older than its origin's
-    own limit too, or behind newer data that has waited for as long. Reference data on its path
-    lends it a looser limit. Times are microseconds.
+    Under a limit, data is late at the earlier of two times, which `late_under` gives:
+    1. when it is older than both that limit and its origin's own limit;
+    2. when newer data has been waiting at the origin for as long as that limit.
+    It must also be late under the limits of any reference data on its path. Times are microseconds.
 
-    These are CTEs over the CTE `holds`, which has `held_columns` and, for each name in `limits`,
-    that limit's `_seconds` and `_rule`. The last CTE, `dated`, adds for each of them `_at`, when the
-    data is older than the limit, and `_late_at`. `rules` are those in working time or on a schedule.
-    With `assume_moved`, an origin that has not moved is taken to move now.
+    These are CTEs over the CTE named `holdings`, which has `judged_holding_columns` and, for each name
+    in `limits`, <name>_seconds and <name>_rule. The last CTE, `dated`, adds <name>_at, when the data is
+    older than that limit, and <name>_late_at. `rules` are `limit_rules`. With no `sightings`, no newer
+    data is waiting. With `assume_moved`, an origin that has not moved is taken to move now.
 #}
-{% macro dated_holds(limits, rules, sightings, now, assume_moved=false) %}
-    {% set held_newest, now_micros = "coalesce(newest, as_of)", shelflife.micros(now) %}
+{% macro holding_deadlines(holdings, limits, rules, sightings, now, assume_moved=false) %}
     {% set starts = {"aged": "as_of", "waited": "waiting_since"} %}
 
     waiting as (
-        select
-            holds.*,
-            coalesce(
-                case
-                    when newest_now <= {{ held_newest }}
-                    then null
-                    when moved_at is not null
-                    then greatest(as_of, moved_at)
-                    when newest_now > {{ held_newest }}
-                    then
-                        {{ shelflife.moved_since("greatest(as_of, coalesce(unmoved_at, as_of))", "newest_now", now_micros) }}
-                end,
-                {{ now_micros if assume_moved else "null" }}
-            ) as waiting_since
-        from holds
-        left join
-            (
-                select
-                    sighted_origin,
-                    sighted_newest,
-                    max(unmoved_at) as unmoved_at,
-                    min(moved_at) as moved_at
-                from ({{ sightings }}) as sightings
-                group by sighted_origin, sighted_newest
-            ) as sighted
-            on origin = sighted_origin
-            and newest = sighted_newest
+        {% if sightings %}{{ shelflife.with_waiting_since(holdings, sightings, shelflife.micros(now), assume_moved) }}
+        {% else %}select *, cast(null as bigint) as waiting_since from {{ holdings }}
+        {% endif %}
     ),
 
     {% if rules %} {{ shelflife.rule_deadlines(limits, starts, rules, now) }}, {% endif %}
 
-    timed_holds as (
+    timed as (
         select
             waiting.*,
             {% for limit in limits + ["path"] %}
@@ -75,7 +51,7 @@
                     {{ shelflife.late_under(limit) }}, {{ shelflife.late_under("path") }}
                 ) as {{ limit }}_late_at
             {% endfor %}
-        from timed_holds {{ shelflife.computed_once() }}
+        from timed {{ shelflife.computed_once() }}
     )
 {% endmacro %}
 
@@ -83,3 +59,7 @@
 {% macro late_under(limit) %}
     {{ return(shelflife.least(["greatest(" ~ limit ~ "_aged_at, own_limit_at)", limit ~ "_waited_at"])) }}
 {% endmacro %}
+
+
+{# A deadline has passed at this time if it is no later than the cutoff. As with an age, only whole seconds count. #}
+{% macro cutoff(micros) %} {{ return("(" ~ micros ~ " - 1000000)") }} {% endmacro %}

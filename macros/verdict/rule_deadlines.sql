@@ -1,9 +1,10 @@
 {#
-    The CTEs that ask the verdict when holds run out of limits in working time or on a schedule.
-    Each of the `limits` is asked from each of the times in `starts`, as `dated_holds` names them.
+    A limit with a rule cannot be added to a time as seconds can. So these CTEs run the verdict on a
+    made-up check for each rule and each time in `starts`, and take its `stale_at` as the deadline.
 
-    A scheduled build takes data from before its time. So data that has come through a schedule
-    is late only at the second update after it, where the origin's own is late at the first.
+    A build that is scheduled for 06:00 takes data from before 06:00. So under the schedule of a
+    reader, data is late at the second scheduled time after it: `updates` is 2. Under its origin's own
+    schedule, it is late at the first.
 #}
 {% macro rule_deadlines(limits, starts, rules, now) %}
     {% set features = ["core", "zone", "updates"] %}
@@ -15,7 +16,7 @@
     {% set readings = shelflife.columns("readings", features) %}
     {% set subjects %}
         select
-            asked_rule || ' ' || asked_from || ' ' || updates as check_id,
+            asked_rule || ' ' || {{ shelflife.cast_as("asked_from", "varchar") }} || ' ' || {{ shelflife.cast_as("updates", "varchar") }} as check_id,
             asked_rule,
             asked_from,
             updates,
@@ -41,7 +42,7 @@
     ),
 
     path_limits as (
-        select path_rules, starts_at, cast(listed.value as varchar) as path_rule
+        select path_rules, starts_at, {{ shelflife.cast_as("listed.value", "varchar") }} as path_rule
         from
             (select distinct path_rules, starts_at from starts) as paths,
             {{ shelflife.each_item("path_rules", "listed") }}
@@ -75,7 +76,7 @@
 {% endmacro %}
 
 
-{# Give each hold its own_deadline, and one for each limit and start, such as fail_aged and path_waited. #}
+{# Give each holding its own_deadline, and one for each limit and start, such as fail_aged and path_waited. #}
 {% macro join_deadlines(limits, starts) %}
     left join
         rule_deadlines as own_deadline

@@ -6,7 +6,7 @@
     clock, whatever shelflife_now says, and puts the attempts in order. `build_seconds` is how long
     an ordinary build took with its tests, and `startup_seconds` how long dbt took to reach its first.
 
-    `built_as` and `built_from` are the form of lineage/as_built.sql, and `progress` the evidence of
+    `built_as` and `built_from` are explained in lineage/definitions.sql, and `progress` in
     lineage/new_rows.sql. A microbatch run loaded the time from `batches_from` to `batches_until`.
     lineage/sightings.sql says what a sighting is.
 #}

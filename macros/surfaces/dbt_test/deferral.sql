@@ -4,7 +4,7 @@
 {% endmacro %}
 
 
-{# The id of the step that dbt reads for a node: under --defer it may be another environment's. #}
+{# The id of the asset that dbt reads for a node: under --defer it may be another environment's. #}
 {% macro as_resolved(id, building) %}
     {% if id in building or not shelflife.defers() %} {{ return(id) }} {% endif %}
     {# dbt v2 may add defer_relation after the outline was made. #}

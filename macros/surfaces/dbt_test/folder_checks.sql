@@ -17,12 +17,12 @@
 {% macro standing_checks(ids, building) %}
     {% set checks = [] %}
     {% for check in shelflife.folder_checks(ids) %}
-        {% set step = shelflife.step(shelflife.as_resolved(check.asset_id, building)) %}
+        {% set asset = shelflife.lineage_asset(shelflife.as_resolved(check.asset_id, building)) %}
         {% set is_unbuilt = (
-            flags.WHICH == "build" and "refusal" not in check and step.id == check.asset_id
+            flags.WHICH == "build" and "refusal" not in check and asset.id == check.asset_id
             and not adapter.get_relation(*check.asset)
         ) %}
-        {% do checks.extend([] if is_unbuilt else [dict(check, relation=step.relation)]) %}
+        {% do checks.extend([] if is_unbuilt else [dict(check, relation=asset.relation)]) %}
     {% endfor %}
     {{ return(checks) }}
 {% endmacro %}

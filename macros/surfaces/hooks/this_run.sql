@@ -6,34 +6,17 @@
             [] if flags.WHICH not in ("run", "build", "seed", "snapshot")
             else selected_resources or shelflife.unfinished_builds()
         ) %}
-        {% do known.update(ids=shelflife.assets_among(selected) | sort) %}
+        {% set ids = shelflife.assets_among(selected) | sort %}
+        {% do known.update(ids=ids, as_keys=dict.fromkeys(ids)) %}
     {% endif %}
     {{ return(known.ids) }}
 {% endmacro %}
 
 
-{# The same as a set, which is empty once the run's builds are recorded. #}
+{# The same ids as the keys of a dict, which is empty once the run's builds are recorded. #}
 {% macro yet_to_be_built() %}
-    {% set known = shelflife.memory().to_be_built %}
-    {% do known.update({} if "set" in known else {"set": dict.fromkeys(shelflife.to_be_built()), "ids": shelflife.to_be_built()}) %}
-    {{ return({} if shelflife.memory().builds_recorded else known["set"]) }}
-{% endmacro %}
-
-
-{#
-    Whether the hooks record what each table reads. The lineage clock needs that, and so does the
-    rebuilding of a model that loads a window or batches, to tell how far its sources have moved.
-#}
-{% macro follows_lineage() %}
-    {% set known = shelflife.memory().follows_lineage %}
-    {% if not known %}
-        {% do known.update(it_does=shelflife.tightest_lineage_limit() is not none) %}
-        {% for node in shelflife.outline().nodes.values() if node["config"]["materialized"] == "incremental" %}
-            {% if known["it_does"] %} {% break %} {% endif %}
-            {% do known.update(it_does=shelflife.loading_of(node) in ("window", "batches")) %}
-        {% endfor %}
-    {% endif %}
-    {{ return(known["it_does"]) }}
+    {% set memory = shelflife.memory() %}
+    {{ return(memory.to_be_built["as_keys"] if shelflife.to_be_built() and not memory.builds_recorded else {}) }}
 {% endmacro %}
 
 
@@ -47,7 +30,7 @@
 {% endmacro %}
 
 
-{# `dbt retry` poses as the command that it repeats, but does not say what it selected. #}
+{# `dbt retry` has the flags of the command that it repeats, but no `selected_resources`. #}
 {% macro is_retry() %} {{ return(not selected_resources) }} {% endmacro %}
 
 
@@ -78,67 +61,4 @@
     {% endset %}
     {% set ids = shelflife.query(select) | map("first") %}
     {{ return(ids | select("in", shelflife.outline().nodes) | list) }}
-{% endmacro %}
-
-
-{#
-    Before any model runs, read the inputs of the tables that are about to be built, so that none
-    can claim rows that land later. What this run will itself change is read once it has.
-#}
-{% macro read_inputs() %}
-    {% set building = dict.fromkeys(shelflife.to_be_built()) %}
-    {% set lineage = shelflife.lineage_to_settle(shelflife.tables_among(building), building, {}) %}
-    {% set readings, unmoved = shelflife.memory().readings, [] %}
-    {% for step in shelflife.inputs_among(lineage)
-        if step["kind"] == "source" or not shelflife.is_moved(step, building) %}
-        {% do unmoved.append(step["id"]) %}
-    {% endfor %}
-    {% do shelflife.take_readings(unmoved, {}, readings) %}
-
-    {# A view that cannot be read yet may be about to be made. #}
-    {% for id in unmoved if id in building %}
-        {% for check in shelflife.input_checks(shelflife.step(id)) %}
-            {% do readings.pop(check.check_id) if "problem" in readings[check.check_id] %}
-        {% endfor %}
-    {% endfor %}
-{% endmacro %}
-
-
-{# Whether this run changes what is measured of a step: its build, or a table that it shows. #}
-{% macro is_moved(step, building) %}
-    {% set clocks = step.measured.values() | map(attribute="clock") | list %}
-    {% if "build" in clocks and step.id in building %} {{ return(true) }} {% endif %}
-
-    {% set shown = [step.id] if clocks else [] %}
-    {% for id in shown %}
-        {% set other = shelflife.step(id) %}
-        {% if other.kind not in ("table", "seed") %}
-            {% do shown.extend(other.parents | reject("in", shown) | list) %}
-        {% elif id in building %} {{ return(true) }}
-        {% endif %}
-    {% endfor %}
-    {{ return(false) }}
-{% endmacro %}
-
-
-{# A select of the last builds, which takes these assets to have been built just now. #}
-{% macro builds_with(ids) %}
-    {% set builds = shelflife.stored_here_or_deferred("builds") %}
-    {% set steps, rows = shelflife.steps(ids), [] %}
-    {% for id in ids %}
-        {% do rows.append({"relation_key": steps[id]["relation_key"]}) %}
-    {% endfor %}
-    {% if not rows %} {{ return(shelflife.last_builds(builds)) }} {% endif %}
-
-    {% set given = ["relation_key", "built_at", "attempted_at", "outcome"] %}
-    {% set pending %}
-        union all
-        select {{ shelflife.padded(shelflife.state_tables().builds, given) }}
-        from (
-            select relation_key, {{ shelflife.now(for_storage=true) }} as built_at,
-                {{ shelflife.utc_now() }} as attempted_at, 'success' as outcome
-            from ({{ shelflife.rows(rows, {"relation_key": "varchar"}) }}) as built
-        ) as pending
-    {% endset %}
-    {{ return(shelflife.last_builds(builds ~ pending)) }}
 {% endmacro %}

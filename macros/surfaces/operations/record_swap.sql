@@ -33,7 +33,7 @@
     {% set swapped = shelflife.not_yet_swapped(swapped) %}
     {% for some in swapped | batch(500) %} {% do shelflife.copy_swapped(some, homes) %} {% endfor %}
     {% do shelflife.copy_unless_stored("sightings", shelflife.stored_in("sightings", homes), ["sighted_origin", "sighted_newest"]) %}
-    {% do shelflife.note_reform() %}
+    {% do shelflife.note_changed_definition() %}
     {% do shelflife.write_own_views() if shelflife.views_digest() is not none %}
     {% do log("Shelflife: " ~ swapped | length ~ " build(s) in " ~ built_in ~ " now count for " ~ published_in ~ ".", info=true) %}
 {% endmacro %}
@@ -53,7 +53,7 @@
         {% if old %}
             {% set relation = api.Relation.create(old["database"], old["schema"], node["alias"]).render() %}
             {% do moves["relations"].update({shelflife.locate(relation)["key"]: shelflife.locate(node["relation_name"])["key"]}) %}
-            {% do moves["reads"].update({shelflife.key_of({"relation_name": relation}): shelflife.key_of(node)}) %}
+            {% do moves["reads"].update({shelflife.node_key({"relation_name": relation}): shelflife.node_key(node)}) %}
         {% endif %}
     {% endfor %}
     {% if not moves["relations"] %}

@@ -1,20 +1,22 @@
 {#
-    The runner's probes for checks on the lineage clock. Each names the `inputs` whose verdicts go
-    in its slot. The `implied` checks among those are no user's: each reads a dynamic table. The
-    `slow` ones are those whose sightings matter, and `assumed` is for `holdings_with`.
+    The runner's probes for checks on the lineage clock. Each lists the `inputs`, the checks whose
+    verdicts the runner puts in its slot. The `implied` checks read the refreshes of dynamic tables.
+    Ticks update the sightings of the `slow` ones. `assumed` is the result of `assumed_tables`.
 #}
-{% macro lineage_plan(checks, measured, assets, slots) %}
+{% macro lineage_plan(checks, measured, positions, slots) %}
     {% set plan = {"probes": [], "tripwires": [], "implied": {}, "assumed": {}, "slow": []} %}
     {% if checks %}
         {% set ids = checks | map(attribute="asset_id") | list %}
-        {% set behind = shelflife.ancestry(ids) %}
+        {% set assets, origins = shelflife.lineage_assets(), [] %}
+        {% for id in shelflife.ancestry(ids) %} {% do origins.extend(assets[id]["origins"]) %} {% endfor %}
+        {% set measured_ids = dict.fromkeys(measured | map(attribute="check_id") | list) %}
         {% do plan.update(
-            assumed=shelflife.assumed_tables(shelflife.tables_among(shelflife.ancestry(ids, []))),
-            slow=shelflife.slow_checks(measured | selectattr("asset_id", "in", behind) | list),
+            assumed=shelflife.assumed_tables(shelflife.tables_among(shelflife.ancestry(ids, only_behind=[]))),
+            slow=shelflife.slow_among(origins) | map(attribute="origin") | select("in", measured_ids) | list,
         ) %}
-        {% do shelflife.add_lineage_probes(plan, checks, assets, slots, 2000) %}
+        {% do shelflife.add_lineage_probes(plan, checks, positions, slots, 2000) %}
         {% do plan.slow.extend(plan.implied) %}
-        {% do plan.tripwires.append(shelflife.reform_tripwire()) %}
+        {% do plan.tripwires.append(shelflife.changed_definition_select()) %}
     {% endif %}
     {{ return(dict(plan, implied=plan.implied.values() | list)) }}
 {% endmacro %}
@@ -32,17 +34,18 @@
 {% endmacro %}
 
 
-{# Add probes of so many checks each, or of fewer where one would be too long for Snowflake. #}
-{% macro add_lineage_probes(plan, checks, assets, slots, size) %}
+{# Add probes of so many checks each, or of fewer where one would be too long for the warehouse. #}
+{% macro add_lineage_probes(plan, checks, positions, slots, size) %}
+    {% set longest = shelflife.abilities().longest_statement %}
     {% for some in checks | batch(size) %}
-        {% set reach, own = shelflife.reach(some, assets), shelflife.probes(some) %}
+        {% set found, own = shelflife.check_paths(some, positions), shelflife.probes(some) %}
         {% set probe = shelflife.lineage_probe(
             shelflife.own_builds(some, own.probes),
-            shelflife.held_now(
-                shelflife.rows_of(reach.reach, shelflife.reach_columns()),
-                shelflife.rows_of(reach.suppliers, shelflife.supplier_columns()),
+            shelflife.live_holdings(
+                shelflife.rows_of(found.paths, shelflife.path_columns()),
+                shelflife.rows_of(found.path_ends, shelflife.path_end_columns()),
                 shelflife.sent_inputs(slots),
-                shelflife.holdings_with(plan.assumed, reach.tables),
+                shelflife.holdings_with(plan.assumed, found.tables),
                 slots.now,
             ),
             shelflife.limit_rules(),
@@ -50,11 +53,12 @@
             slots.now,
         ) %}
 
-        {% set inputs = (reach.inputs | map(attribute="check_id") | list + plan.slow) | unique(case_sensitive=true) | list %}
+        {% set inputs = (found.inputs | map(attribute="check_id") | list + plan.slow) | unique(case_sensitive=true) | list %}
+        {# Each input's verdict adds about 250 characters. #}
         {% set length = probe.sql | length + 250 * inputs | length %}
-        {% if length > 800000 and some | length > 1 and probe.sql | length > 100000 %}
-            {% set smaller = [some | length * 700000 // length, 1] | max %}
-            {% do shelflife.add_lineage_probes(plan, some, assets, slots, smaller) %}
+        {% if length > longest * 0.8 and some | length > 1 and probe.sql | length > longest * 0.1 %}
+            {% set smaller = [some | length * (longest * 7 // 10) // length, 1] | max %}
+            {% do shelflife.add_lineage_probes(plan, some, positions, slots, smaller) %}
         {% else %}
             {% do plan.probes.append(dict(
                 probe,
@@ -62,7 +66,7 @@
                 inputs=inputs,
             )) %}
             {% do plan.tripwires.extend(own.tripwires) %}
-            {% for check in reach.inputs if check.get("is_implied") %}
+            {% for check in found.inputs if check.get("is_implied") %}
                 {% do plan.implied.update({check.check_id: check}) %}
             {% endfor %}
         {% endif %}
@@ -71,13 +75,13 @@
 
 
 {#
-    A select of the holdings that are stored under today's declarations. Those of these tables
-    that are only `assumed` stand in until dbt stores its own, since a plan writes nothing.
+    A select of the stored holdings that are current. A plan writes nothing, so the `assumed` holdings
+    of these tables go into the select itself, and count until a dbt run stores current ones.
 #}
 {% macro holdings_with(assumed, ids) %}
     {% set tables = {} %}
     {% for id in ids if id in assumed %} {% do tables.update({id: assumed[id]}) %} {% endfor %}
-    {% set columns = "relation_key, invocation_id, " ~ shelflife.hold_columns() | join(", ") %}
+    {% set columns = "relation_key, invocation_id, " ~ shelflife.holding_columns() | join(", ") %}
 
     with
         stored as (
@@ -87,7 +91,7 @@
         )
     select {{ columns }}
     from stored
-    {% for select in shelflife.holdings_selects(tables, 100000) %}
+    {% for select in shelflife.holdings_selects(tables, 100000).selects %}
         union all
         select {{ columns }}
         from ({{ select }}) as assumed

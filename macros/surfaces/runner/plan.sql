@@ -11,7 +11,7 @@
     {% set digest = local_md5(tojson(project.checks, sort_keys=true)) %}
 
     {% set checks = shelflife.checks_to_measure(project.checks, selected) %}
-    {% set assets, exposures = shelflife.place_assets() %}
+    {% set assets, exposures = shelflife.asset_positions() %}
     {% set plain, lineage = [], [] %}
     {% for check in checks %}
         {% do (lineage if check["clock"] == "lineage" and "refusal" not in check else plain).append(check) %}

@@ -25,7 +25,7 @@
     {% for key in (limits.values() | map(attribute="fail") | list + limits.values() | map(attribute="warn") | list) | unique %}
         {% do distinct.append({"limit_key": key, "due_seconds": key.split(" ")[0] | int, "due_rule": key.split(" ")[1]}) %}
     {% endfor %}
-    {% for step in shelflife.steps().values() %}
+    {% for step in shelflife.lineage_assets().values() %}
         {% do origins.extend(step["origins"]) %}
     {% endfor %}
     {% set origin_columns = {"origin": "varchar", "kind": "varchar", "own_seconds": "bigint", "own_rule": "varchar"} %}
@@ -96,7 +96,7 @@
                 ) as limits
         ),
 
-        {{ shelflife.dated_holds(["due"], shelflife.limit_rules(), shelflife.stored("sightings"), slots.now, assume_moved=true) }}
+        {{ shelflife.holding_deadlines("holds", ["due"], shelflife.limit_rules(), shelflife.stored("sightings"), slots.now, assume_moved=true) }}
 
     select hold_key, limit_key, due_at as ages_at, due_late_at as late_at
     from dated

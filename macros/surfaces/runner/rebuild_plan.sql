@@ -6,7 +6,7 @@
     `assumed` is that of the lineage plan.
 #}
 {% macro rebuild_plan(assets, checks, assumed, slots) %}
-    {% set nodes, steps = shelflife.outline().nodes, shelflife.steps() %}
+    {% set nodes, steps = shelflife.outline().nodes, shelflife.lineage_assets() %}
     {% set models, timeless, databases = [], [], {} %}
     {% for id, asset in assets.items() %}
         {% if asset["relation_key"] %}
@@ -107,7 +107,7 @@
     that ends at `current_date` does, and of those that are made from one.
 #}
 {% macro clock_driven(models) %}
-    {% set nodes, steps, fed, driven = shelflife.outline().nodes, shelflife.steps(), {}, {} %}
+    {% set nodes, steps, fed, driven = shelflife.outline().nodes, shelflife.lineage_assets(), {}, {} %}
     {% for id, parents in shelflife.ancestry(models | map(attribute="unique_id") | list).items() %}
         {% if steps[id]["kind"] == "source" or parents | select("in", fed) | list %}
             {% do fed.update({id: true}) %}

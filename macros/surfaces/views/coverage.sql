@@ -13,24 +13,24 @@
 
 {# A row of those columns for every model, source and snapshot. A package's counts only if something here relies on it. #}
 {% macro coverage_rows() %}
-    {% set project, steps = shelflife.read_project(), shelflife.steps() %}
-    {% set placed, exposures = shelflife.place_assets() %}
+    {% set project, assets = shelflife.read_project(), shelflife.lineage_assets() %}
+    {% set positions, exposures = shelflife.asset_positions() %}
     {% set checked, readers = {}, [] %}
     {% for check in project.checks %}
         {% do checked.update({check["asset_id"]: true}) %}
-        {% do readers.append(placed[check["asset_id"]]) if check["asset_id"] in placed %}
+        {% do readers.append(positions[check["asset_id"]]) if check["asset_id"] in positions %}
     {% endfor %}
-    {% set checks, reached = shelflife.count_readers(readers), shelflife.count_readers(exposures) %}
+    {% set checks, exposure_counts = shelflife.count_readers(readers), shelflife.count_readers(exposures) %}
 
     {% set rows = [] %}
     {% for id, node in project.assets.items() if node["resource_type"] != "seed" and "refusal" not in node %}
-        {% set position = placed[id]["lineage_position"] if id in placed else none %}
-        {% set is_relied_on = id in checked or checks.get(position) or reached.get(position) %}
+        {% set position = positions[id]["lineage_position"] if id in positions else none %}
+        {% set is_relied_on = id in checked or checks.get(position) or exposure_counts.get(position) %}
         {% do rows.extend([{
-            "asset_name": steps[id]["name"],
+            "asset_name": assets[id]["name"],
             "is_checked": id in checked,
             "dependent_checks": checks.get(position, 0),
-            "dependent_exposures": reached.get(position, 0),
+            "dependent_exposures": exposure_counts.get(position, 0),
             "resource_type": node["resource_type"],
             "is_opted_out": id not in checked and shelflife.opts_out(node),
             "asset_id": id,
@@ -40,15 +40,15 @@
 {% endmacro %}
 
 
-{# By position, how many of these rows have it `upstream`. A running count spares a walk for each. #}
+{# By position, how many of these rows have it `upstream`. Each span adds 1 at its start and takes it off after its end. #}
 {% macro count_readers(readers) %}
     {% set changes = {} %}
     {% for reader in readers if reader["upstream"] %}
         {% set spans = [] %}
         {% for span in reader["upstream"].split(",") %}
-            {% set ends = span.split("-") %} {% do spans.append((ends[0] | int, ends[1] | int)) %}
+            {% do spans.append(span.split("-")[:2] | map("int") | list) %}
         {% endfor %}
-        {% for first, last in shelflife.merged({0: spans})[0] %}
+        {% for first, last in shelflife.merge_spans(spans) %}
             {% do changes.update({first: changes.get(first, 0) + 1, last + 1: changes.get(last + 1, 0) - 1}) %}
         {% endfor %}
     {% endfor %}
@@ -63,7 +63,7 @@
 
 {# Print the selected rows for `shelflife coverage`. It asks the warehouse nothing. #}
 {% macro coverage() %}
-    {% do shelflife.memory().code_alone.update(is_enough=true) %}
+    {% do shelflife.lineage_assets(shelflife.outline().nodes, from_code_only=true) %}
     {% set selected, rows = shelflife.runner_selection(), shelflife.coverage_rows() %}
     {% set rows = rows if selected is none else rows | selectattr("asset_id", "in", dict.fromkeys(selected)) | list %}
     {% do shelflife.print_for_runner({"assets": rows}) %}

@@ -5,7 +5,7 @@
 {% macro write_live_views() %}
     {% do shelflife.ensure_state() %}
     {% set project, now = shelflife.read_project(), shelflife.now(for_storage=true) %}
-    {% set assets, exposures = shelflife.place_assets() %}
+    {% set assets, exposures = shelflife.asset_positions() %}
     {% set parts = {"existing": shelflife.existing_parts(), "wanted": []} %}
 
     {% set dlt, lineage, others = [], [], [] %}
