@@ -19,7 +19,7 @@ def said(run):
     return re.findall(r"Shelflife: (.*)", run.output)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def project(new_project, warehouse):
     project = new_project(warehouse)
     project.table("raw.orders", "ts timestamp", [OLD])
@@ -60,6 +60,7 @@ def test_a_build_says_it_of_the_table_as_just_built(project):
 
 @pytest.mark.wider
 def test_a_table_that_is_behind_its_source_is_to_be_rebuilt(project):
+    project.dbt("run")
     project.insert("raw.orders", [RECENT])
     assert said(project.dbt("test", "--select", "mart", check=False)) == [
         f"{MART} Rebuild it, with dbt build --select +mart."

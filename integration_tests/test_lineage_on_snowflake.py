@@ -71,7 +71,8 @@ def project(new_project, standin):  # noqa: ARG001 - the refreshes are set by ha
     return project
 
 
-def test_a_table_does_not_claim_what_another_run_built_meanwhile(project):
+@pytest.fixture(scope="module", autouse=True)
+def overlapping_runs(project):
     """One run stops at a locked table once it has read `staged`, while another rebuilds that."""
     project.env["NOW"] = NOW
     with project.warehouse.connect() as gatekeeper:
@@ -86,6 +87,9 @@ def test_a_table_does_not_claim_what_another_run_built_meanwhile(project):
                 gatekeeper.cursor().execute("commit")
             output, _ = first.communicate()
     assert (was_waiting, first.returncode) == (True, 0), output
+
+
+def test_a_table_does_not_claim_what_another_run_built_meanwhile(project):
     assert_view(project, overlapped=MARTS["overlapped"][2])
 
 

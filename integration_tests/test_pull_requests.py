@@ -44,6 +44,7 @@ def project(new_project, warehouse):
 
 @pytest.mark.core
 def test_a_slim_build_raises_no_false_alarm(project):
+    project.set_vars(shelflife_now=NOW)
     write_report(project, "(t)")
     run = project.dbt("build", "--select", "state:modified+", "tag:shelflife", *DEFERRED)
     tests = [
@@ -67,10 +68,11 @@ def test_deferred_checks_are_judged_in_production(project):
     assert engine.is_v2 or run.results[FOLDER]["failures"] == 2  # v2 does not count them there
 
 
-def test_a_record_that_cannot_be_read_only_warns(project):
+@pytest.mark.wider
+def test_a_record_that_cannot_be_read_only_warns(new_project, warehouse):
+    project = production(new_project(warehouse))
     project.sql("drop table shelflife__shop__builds cascade")
     project.sql("drop table shelflife__shop__ledger cascade")
-    project.set_vars(shelflife_now=NOW)
     run = project.dbt("test", "--select", "orders_built", FOLDER, *DEFERRED)
     assert (run.statuses["orders_built"], run.statuses[FOLDER]) == ("warn", "warn")
     assert "orders is deferred to an environment whose builds cannot be read" in run.output

@@ -156,6 +156,8 @@ def test_no_statement_that_is_refused_stops_a_model(project, monkeypatch, refuse
     project.model("mart", "select * from {{ source('raw', 'texts') }}", fresh("mart", "1d"))
     monkeypatch.setattr(project.conditions, "refused", refused)
     run = project.dbt("run", "--select", "orders", "mart", "freshness_status", check=False)
+    for file in project.path.glob("models/mart.*"):
+        file.unlink()
     assert run.statuses["orders"] == run.statuses["mart"] == "success"
     assert "Shelflife could not record this run's builds" in run.stdout
     assert "Shelflife could not write its views" in run.stdout
