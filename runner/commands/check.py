@@ -56,7 +56,7 @@ def _tick_into(sources_file: Path, ticker: Ticker) -> ExitCode:
     """A tick that cannot check leaves no file, since dbt would take an old one for current."""
     from ..pipeline.output.sources import write_sources
 
-    with suppress(OSError):  # the tick must run all the same
+    with suppress(OSError):  # the tick must run all the same, and the write below reports it
         sources_file.resolve().unlink()
     code = ticker.tick()
     try:
