@@ -1,5 +1,6 @@
-"""The tricks stay in macros/engine/, and a catch leaves a trace."""
+"""Tricks stay in macros/engine/, dialects in the warehouse layer, and a catch leaves a trace."""
 
+import ast
 import re
 
 import pytest
@@ -18,6 +19,95 @@ CODE = {
     for folder in ("macros", "models", "tests")
     for path in (ROOT / folder).rglob("*.sql")
 }
+
+# What some warehouse refuses or reads otherwise: an example, its pattern, and what to write.
+SPELLINGS = [
+    ("$$[]$$", r"\$\$", "shelflife.rows, or Plan.statement"),
+    ("id::int", r"[\w)'\"} ]::[a-z]", "cast(... as int)"),
+    (
+        "cast(id as varchar)",
+        (
+            r"\bas\s+(varchar|text|string|double|float|numeric|decimal|datetime|timestamp\w*)"
+            r"\s*([()]|precision)"
+        ),
+        "shelflife.cast_as. Only int, bigint, boolean and date have one name everywhere",
+    ),
+    (
+        "delete from t as a using u",
+        r"\bdelete from\b((?!\bwhere\b).){1,200}?\b(using|as)\b",
+        "shelflife.delete_matching, or a delete with no alias",
+    ),
+    (
+        "update t set a = b from u",
+        (
+            r"(^|[\n\"'])\s*update (?:(?!\bwhere\b|\bselect\b|%\}).)+?\sset\s"
+            r"(?:(?!\bwhere\b|\bselect\b|%\}).)+?\sfrom\s"
+        ),
+        "shelflife.update_matching",
+    ),
+    (
+        "select 1 where false",
+        r"(?<!as no_rows)\swhere false",
+        "from (select 1 as id) as no_rows where false",
+    ),
+    ("date_trunc('day', t)", r"\bdate_trunc\(", "shelflife.start_of"),
+    ("split_part(a, ',', 1)", r"\bsplit_part\(", "shelflife.nth_part"),
+    ("left(a, 1)", r"\b(left|right)\(", "substr"),
+    (
+        "from t, unnest(a)",
+        r",\s*(lateral\b|\{\{ shelflife\.each_)|\b(unnest|generate_series|flatten)\(",
+        "shelflife.each_item or each_number, with no comma before it",
+    ),
+    ("t qualify n = 1", r"\squalify\s", "a subquery"),
+    (
+        'select t."Name"',
+        r"""\b(select|as) (\w+\.)?\\?"\w+\\?"|(strip|replace)\('"'|\A"\Z""",
+        "adapter.quote, the ability `quote`, or Driver.quoted",
+    ),
+    ("length > 700000", r"\b[2-9]00000\b", "the ability `row_batch_bytes` or `longest_statement`"),
+    ("target.type", r"\btarget\.type|\badapter\.type", "an ability, or a dispatched macro"),
+    (
+        "config.snowflake_warehouse",
+        r"""(\A|["'])(ADAPTER)(\Z|["'])|[."](ADAPTER)_\w""".replace(
+            "ADAPTER", "duckdb|postgres|snowflake|trino|spark|databricks"
+        ),
+        "an ability, a dispatched macro, or a driver",
+    ),
+]
+# The demo is one DuckDB project.
+MAY_SPELL = ("macros/warehouses/", "runner/pipeline/warehouse/drivers/", "runner/commands/demo/")
+
+
+def literals(path):
+    """A module's strings and numbers, without its docstrings. An f-string counts as one string."""
+    nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+    skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if isinstance(node, ast.JoinedStr):
+            skipped.update(node.values)
+            yield "".join(p.value if isinstance(p, ast.Constant) else "x" for p in node.values)
+        elif isinstance(node, ast.Constant) and node not in skipped:
+            yield str(node.value)
+
+
+@pytest.fixture(scope="module")
+def shared_code():
+    python = [
+        (path.relative_to(ROOT).as_posix(), text)
+        for path in (ROOT / "runner").rglob("*.py")
+        for text in literals(path)
+    ]
+    return [pair for pair in [*CODE.items(), *python] if not pair[0].startswith(MAY_SPELL)]
+
+
+@pytest.mark.parametrize(
+    ("example", "pattern", "instead"), SPELLINGS, ids=[s[0] for s in SPELLINGS]
+)
+def test_only_the_warehouse_layer_has_a_dialect(shared_code, example, pattern, instead):
+    spelling = re.compile(pattern, re.DOTALL)
+    assert spelling.search(example)
+    found = [(name, match[0]) for name, code in shared_code for match in spelling.finditer(code)]
+    assert not found, f"Use {instead}: {found}"
 
 
 def test_only_the_engine_reads_dbts_internals():

@@ -583,6 +583,7 @@ def inventory(*assets, selected=None):
         {},
         None,
         "",
+        None,
     )
 
 

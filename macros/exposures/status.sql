@@ -171,7 +171,7 @@
         blamed as (
             select
                 exposure_id as blamed_id,
-                {{ shelflife.sorted_list("nullif(cast(listed.value as varchar), '...')") }}
+                {{ shelflife.sorted_list("nullif(" ~ shelflife.cast_as("listed.value", "varchar") ~ ", '...')") }}
                 as root_causes
             from
                 (
@@ -182,7 +182,7 @@
                         (select distinct found_at, causes from findings) as found
                         on stop_position = found_at
                     where causes is not null and (stop_role = 'own' or not has_limit)
-                ) as lists,
+                ) as lists
                 {{ shelflife.each_item("causes", "listed") }}
             group by exposure_id
         ),
@@ -273,6 +273,6 @@
 {% macro counted(number, one, many, what) %}
     {{ return(
         "case " ~ number ~ " when 0 then '' when 1 then ' 1 " ~ one ~ " " ~ what ~ ".'"
-        ~ " else ' ' || " ~ number ~ " || ' " ~ many ~ " " ~ what ~ ".' end"
+        ~ " else ' ' || " ~ shelflife.cast_as(number, "varchar") ~ " || ' " ~ many ~ " " ~ what ~ ".' end"
     ) }}
 {% endmacro %}

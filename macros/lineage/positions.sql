@@ -138,6 +138,6 @@
             select distinct {{ keys }}, upstream as spanned
             from {{ relation }}
             where upstream is not null
-        ) as downstream,
+        ) as downstream
         {{ shelflife.each_item("spanned", "listed_span") }}
 {% endmacro %}

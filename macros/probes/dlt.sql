@@ -81,7 +81,7 @@
             rows_by_load as (
                 select
                     {% if group %} {{ shelflife.group_key(check) }} as group_key, {% endif %}
-                    {{ "_dlt_load_id" if table.has_load_id else "cast(null as varchar)" }} as row_load_id,
+                    {{ "_dlt_load_id" if table.has_load_id else shelflife.cast_as("null", "varchar") }} as row_load_id,
                     {% for name, measure in measures.items() %} {{ measure }} as {{ name }}, {% endfor %}
                     {{ shelflife.type_holds(table.value, table.type) if table.value else "true" }}
                     as type_holds

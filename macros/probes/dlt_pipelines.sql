@@ -45,7 +45,7 @@
                         then ''
                     end as claimant,
                     {# dlt compresses a schema that is too long for a statement. #}
-                    left(schema, 1) != '{' or {{ holds_table }} as holds_table
+                    substr(schema, 1, 1) != '{' or {{ holds_table }} as holds_table
                 from
                     (
                         select
@@ -95,7 +95,7 @@
         {% set all = pipelines.values() | sum(start=[]) %}
         {% set is_alone = pipelines | length == 1 %}
         {% for pipeline, resources in pipelines.items() %}
-            {% set signs = ["left(schema, 1) != '{'" if resources else "true"] if is_alone else [] %}
+            {% set signs = ["substr(schema, 1, 1) != '{'" if resources else "true"] if is_alone else [] %}
             {% for resource in (resources[:3] if is_alone else resources) if all.count(resource) == 1 %}
                 {% do signs.append(shelflife.contains("schema", shelflife.literal(resource))) %}
             {% endfor %}

@@ -18,9 +18,9 @@
             upper({{ shelflife.json_text("listed.scheduling_state", "reason_code") }})
             as suspension_reason,
             {{ shelflife.as_utc("latest_data_timestamp") }} as last_completed_refresh,
-            upper(cast(last_completed_refresh_state as varchar)) as last_refresh_state,
-            cast(last_completed_refresh_state_message as varchar) as last_refresh_message,
-            cast(target_lag_type as varchar) as target_lag_type,
+            upper({{ shelflife.cast_as("last_completed_refresh_state", "varchar") }}) as last_refresh_state,
+            {{ shelflife.cast_as("last_completed_refresh_state_message", "varchar") }} as last_refresh_message,
+            {{ shelflife.cast_as("target_lag_type", "varchar") }} as target_lag_type,
             cast(target_lag_sec as bigint) as target_lag_seconds,
             count(*) over () >= 10000 as listing_is_cut
         from {{ listing }} as listed

@@ -76,7 +76,7 @@
             "max(case when " ~ shelflife.matches(text, date)
             ~ " then " ~ shelflife.try_parse(text, "date") ~ " when " ~ is_number ~ " then " ~ day ~ " end)"
         ),
-        "sample_text": "left(max(nullif(trim(" ~ plain ~ "), '')), 60)",
+        "sample_text": "substr(max(nullif(trim(" ~ plain ~ "), '')), 1, 60)",
     }) }}
 {% endmacro %}
 
@@ -112,7 +112,7 @@
     {% set is_wall_clock = (
         "({0} between 19e10 and 30e10 or {0} between 19e12 and 30e12 or {0} between 19e15 and 30e15)"
     ).format(number) %}
-    {% set digits = "cast(cast(floor(" ~ number ~ ") as bigint) as varchar)" %}
+    {% set digits = shelflife.cast_as("cast(floor(" ~ number ~ ") as bigint)", "varchar") %}
     {% set spelt_out = (
         "regexp_replace(" ~ digits ~ " || '00', '^(....)(..)(..)(..)(..)(..).*', "
         ~ shelflife.literal("\\1-\\2-\\3 \\4:\\5:\\6") ~ ")"

@@ -120,15 +120,15 @@
 
 {# What to tell someone who misspelt the check's column, or none if the fault lies elsewhere. #}
 {% macro missing_column(check) %}
-    {% set name = check.get("column_name", "") %}
+    {% set name, quote = check.get("column_name", ""), shelflife.abilities().quote %}
     {% set everything = "select * from " ~ check.relation ~ " limit 0" %}
-    {% if not shelflife.whole_match('\\w+|"[^"]+"', name) or shelflife.query_error(everything) %}
+    {% if not shelflife.whole_match("\\w+|{0}[^{0}]+{0}".format(quote), name) or shelflife.query_error(everything) %}
         {{ return(none) }}
     {% endif %}
 
     {% set times = [] %}
     {% for column, type in shelflife.column_types(everything).items() %}
-        {% if column | lower == name.strip('"') | lower %} {{ return(none) }} {% endif %}
+        {% if column | lower == name.strip(quote) | lower %} {{ return(none) }} {% endif %}
         {% do times.extend(["`" ~ column ~ "`"] if shelflife.kind_of(type) in ("zoned", "naive", "date") else []) %}
     {% endfor %}
     {{ return(

@@ -12,10 +12,9 @@
     {% endif %}
 
     {% set columns = shelflife.state_tables().builds | list %}
-    {% do shelflife.alter(
-        "update " ~ builds ~ " set put_aside_by = " ~ run ~ " from (" ~ superseded ~ ") as superseded"
-        ~ " where relation_key = old_key and invocation_id = old_run"
-    ) %}
+    {% do shelflife.alter(shelflife.update_matching(
+        builds, superseded, "relation_key = old_key and invocation_id = old_run", "put_aside_by = " ~ run
+    )) %}
     {% do shelflife.alter(
         shelflife.insert_into("earlier_builds", columns) ~ " select " ~ columns | join(", ")
         ~ " from " ~ builds ~ " where put_aside_by = " ~ run

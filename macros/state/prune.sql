@@ -10,7 +10,7 @@
         "builds": is_old_attempt ~ " and not " ~ shelflife.is_last_attempt() | trim,
         "earlier_builds": is_old_attempt,
     }.items() %}
-        {% do statements.update({name: "delete from " ~ shelflife.state_relation(name) ~ " as stored where " ~ is_old}) %}
+        {% do statements.update({name: "delete from " ~ shelflife.state_relation(name) ~ " where " ~ is_old}) %}
     {% endfor %}
     {{ return(statements) }}
 {% endmacro %}
@@ -23,17 +23,14 @@
         from
             (
                 select
-                    relation_key,
-                    invocation_id,
+                    relation_key as last_key,
+                    invocation_id as last_run,
                     row_number() over (
                         partition by relation_key, outcome
                         order by attempted_at desc nulls last, built_at desc
                     ) as place
                 from {{ shelflife.state_relation("builds") }}
             ) as attempts
-        where
-            attempts.place = 1
-            and attempts.relation_key = stored.relation_key
-            and attempts.invocation_id = stored.invocation_id
+        where place = 1 and last_key = relation_key and last_run = invocation_id
     )
 {% endmacro %}

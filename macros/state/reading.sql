@@ -7,7 +7,7 @@
     {% endfor %}
     {{ return(
         "select " ~ shelflife.padded(shelflife.state_tables()[name], present)
-        ~ (" from " ~ shelflife.state_relation(name, home) if present else " where false")
+        ~ (" from " ~ shelflife.state_relation(name, home) if present else " from (select 1 as id) as no_rows where false")
     ) }}
 {% endmacro %}
 

@@ -51,7 +51,7 @@
         root_cause,
         case
             when length(all_causes) > {{ longest_list }}
-            then regexp_replace(left(all_causes, {{ longest_list }}), ',[^,]*$', ',...')
+            then regexp_replace(substr(all_causes, 1, {{ longest_list }}), ',[^,]*$', ',...')
             else all_causes
         end as root_causes,
         case
@@ -73,7 +73,7 @@
                 case
                     when coalesce(broken_by, '') = ''
                     then 'Mend the refresh of ' || coalesce(broken, asset_name) || '.'
-                    when right(broken_by, 1) in ('.', '?', '!')
+                    when substr(broken_by, length(broken_by)) in ('.', '?', '!')
                     then 'Mend the build of ' || broken || ': ' || broken_by
                     else 'Mend the build of ' || broken || ': ' || broken_by || '.'
                 end

@@ -33,9 +33,8 @@
     local_arrivals as (
         select
             *,
-            date_trunc(
-                'hour', {{ shelflife.utc_to_local("arrived_at", "timezone") }}
-            ) as arrived_hour
+            {{ shelflife.start_of("hour", shelflife.utc_to_local("arrived_at", "timezone")) }}
+            as arrived_hour
         from arrivals
     ),
     seekers as (
@@ -48,15 +47,18 @@
             arrived_hour,
             updates,
             {% if calendar %}
-                {{ shelflife.time_of_day(1) }} as first_time,
-                {{ shelflife.time_of_day(-1) }} as last_time,
+                {{ shelflife.time_of_day("first") }} as first_time,
+                {{ shelflife.time_of_day("last") }} as last_time,
             {% endif %}
             {{ rules }}
         from seekers
     ),
     dates as (
-        select searches.*, cast(arrived_hour as date) + cast(offsets.value as int) as due_date
-        from searches, {{ shelflife.each_number(0, "cron_horizon_days * updates", "offsets") }}
+        select
+            searches.*,
+            {{ shelflife.add_days("cast(arrived_hour as date)", "cast(offsets.value as int)") }}
+            as due_date
+        from searches {{ shelflife.each_number(0, "cron_horizon_days * updates", "offsets") }}
     ),
     due_dates as (
         select
@@ -85,7 +87,7 @@
         select
             first_dates.*,
             {{ shelflife.add_seconds(midnight, "3600 * cast(listed.value as int)") }} as due_hour
-        from first_dates, {{ shelflife.each_item("cron_hours", "listed") }}
+        from first_dates {{ shelflife.each_item("cron_hours", "listed") }}
     ),
     due_hours as (
         select *, row_number() over (partition by search_id order by due_hour) as nth_hour
@@ -100,7 +102,7 @@
         select
             due_hours.*,
             {{ shelflife.add_seconds("due_hour", "60 * cast(listed.value as int)") }} as due_locally
-        from due_hours, {{ shelflife.each_item("cron_minutes", "listed") }}
+        from due_hours {{ shelflife.each_item("cron_minutes", "listed") }}
         where nth_hour <= 6
     ),
     instants as (
@@ -110,7 +112,7 @@
     ),
     scheduled as (
         select distinct search_id as scheduled_id, {{ candidate }} as scheduled_at
-        from instants, {{ shelflife.each_item("'0,1800,3600'", "repeats") }}
+        from instants {{ shelflife.each_item("'0,1800,3600'", "repeats") }}
         where
             case
                 when cron_fixed_time
@@ -175,10 +177,8 @@
 {% endmacro %}
 
 
-{# The seconds from midnight to a day's first (1) or last (-1) scheduled time. #}
+{# The seconds from midnight to a day's first or last scheduled time. #}
 {% macro time_of_day(which) %}
-    {{ return(
-        "3600 * cast(" ~ dbt.split_part("cron_hours", "','", which) | trim ~ " as int)"
-        ~ " + 60 * cast(" ~ dbt.split_part("cron_minutes", "','", which) | trim ~ " as int)"
-    ) }}
+    {% set item = "cast(regexp_replace({}, '" ~ (",.*" if which == "first" else ".*,") ~ "', '') as int)" %}
+    {{ return("3600 * " ~ item.format("cron_hours") ~ " + 60 * " ~ item.format("cron_minutes")) }}
 {% endmacro %}

@@ -16,7 +16,7 @@
         ),
         "detail": shelflife.without_full_stop("detail"),
         "refresh_error": (
-            "coalesce(': ' || " ~ shelflife.without_full_stop("left(last_refresh_message, 300)") ~ ", '')"
+            "coalesce(': ' || " ~ shelflife.without_full_stop("substr(last_refresh_message, 1, 300)") ~ ", '')"
         ),
         "suspension": "coalesce(' (' || suspension_reason || ')', '')",
         "input_problem": (
@@ -91,21 +91,22 @@
 
 
 {% macro without_full_stop(text) %}
-    {{ return("case when right({0}, 1) = '.' then left({0}, length({0}) - 1) else {0} end".format(text)) }}
+    {{ return("case when {0} like '%.' then substr({0}, 1, length({0}) - 1) else {0} end".format(text)) }}
 {% endmacro %}
 
 
 {# Seconds as 45s, 30m, 26h 5m or 4d 2h. #}
 {% macro in_words(seconds) %}
     {% set seconds = "(" ~ seconds ~ ")" if " " in seconds else seconds %}
+    {% set whole = shelflife.cast_as("cast(floor({}) as bigint)", "varchar") %}
     {% set words %}
         case
-            when {{ seconds }} < 60 then {{ seconds }} || 's'
-            when {{ seconds }} < 3600 then cast(floor({{ seconds }} / 60) as int) || 'm'
-            when {{ seconds }} < 259200 then cast(floor({{ seconds }} / 3600) as int) || 'h'
-                || replace(' ' || cast(floor({{ seconds }} % 3600 / 60) as int) || 'm', ' 0m', '')
-            else cast(floor({{ seconds }} / 86400) as int) || 'd'
-                || replace(' ' || cast(floor({{ seconds }} % 86400 / 3600) as int) || 'h', ' 0h', '')
+            when {{ seconds }} < 60 then {{ whole.format(seconds) }} || 's'
+            when {{ seconds }} < 3600 then {{ whole.format(seconds ~ " / 60") }} || 'm'
+            when {{ seconds }} < 259200 then {{ whole.format(seconds ~ " / 3600") }} || 'h'
+                || replace(' ' || {{ whole.format(seconds ~ " % 3600 / 60") }} || 'm', ' 0m', '')
+            else {{ whole.format(seconds ~ " / 86400") }} || 'd'
+                || replace(' ' || {{ whole.format(seconds ~ " % 86400 / 3600") }} || 'h', ' 0h', '')
         end
     {% endset %}
     {{ return(words | trim) }}

@@ -43,7 +43,7 @@
     path_limits as (
         select path_rules, starts_at, cast(listed.value as varchar) as path_rule
         from
-            (select distinct path_rules, starts_at from starts) as paths,
+            (select distinct path_rules, starts_at from starts) as paths
             {{ shelflife.each_item("path_rules", "listed") }}
     ),
 

@@ -32,9 +32,9 @@
     {% endfor %}
 
     {# A skipped time is reached when the clocks change, which is on a whole hour there or in UTC. #}
-    {% set hour, changes = "date_trunc('hour', " ~ instant ~ ")", [] %}
+    {% set hour, changes = shelflife.start_of("hour", instant), [] %}
     {% for change in (
-        shelflife.local_to_utc("date_trunc('hour', " ~ time ~ ")", zone),
+        shelflife.local_to_utc(shelflife.start_of("hour", time), zone),
         hour,
         shelflife.add_seconds(hour, -3600),
     ) %}
@@ -48,8 +48,8 @@
 
 {# The newest of a reading's wall-clock times, as `_from` and `_until`. The two differ for a date, which covers its day. #}
 {% macro wall_span(prefix) %}
-    {% for end, day in (("from", "_day"), ("until", "_day + 1")) %}
-        {{ shelflife.greatest([prefix ~ "_local", shelflife.cast_as(prefix ~ day, "datetime")]) }}
+    {% for end, day in (("from", prefix ~ "_day"), ("until", shelflife.add_days(prefix ~ "_day", 1))) %}
+        {{ shelflife.greatest([prefix ~ "_local", shelflife.cast_as(day, "datetime")]) }}
         as {{ prefix }}_wall_{{ end }}{{ "," if loop.first }}
     {% endfor %}
 {% endmacro %}
@@ -76,5 +76,5 @@
 
 {# Whether a number is in a comma-separated list. #}
 {% macro is_listed(number, list) %}
-    {{ return(shelflife.contains("',' || " ~ list ~ " || ','", "',' || cast(" ~ number ~ " as varchar) || ','")) }}
+    {{ return(shelflife.contains("',' || " ~ list ~ " || ','", "',' || " ~ shelflife.cast_as(number, "varchar") ~ " || ','")) }}
 {% endmacro %}

@@ -21,8 +21,10 @@
         group by 1, 2, 3, 4, 5, 6
     ),
     calendar_dates as (
-        select calendars.*, today + cast(offsets.value as int) as calendar_date
-        from calendars, {{ shelflife.each_number(first_day, "days_ahead + 3", "offsets") }}
+        select
+            calendars.*,
+            {{ shelflife.add_days("today", "cast(offsets.value as int)") }} as calendar_date
+        from calendars {{ shelflife.each_number(first_day, "days_ahead + 3", "offsets") }}
     ),
     local_shifts as (
         select

@@ -1,11 +1,10 @@
-{# A list of dicts as a select. No warehouse reads escapes between $$, and JSON can do without $. #}
+{# A list of dicts as a select. The runner writes the same literal, in planning/slots.py. #}
 {% macro rows(dicts, columns) %}
     {# A row a line: Snowflake's connector splits statements in time that is quadratic in a line's length. #}
-    {% set lines = [] %}
+    {% set lines, quotes = [], shelflife.abilities().json_quotes %}
     {% for row in dicts %} {% do lines.append(tojson(row)) %} {% endfor %}
-    {{ return(shelflife.rows_from_json(
-        "$$[" ~ (lines | join(",\n")).replace("$", "\\u0024") ~ "]$$", columns
-    )) }}
+    {% set json = (lines | join(",\n")).replace(quotes["closing"][0], quotes["escape"]) %}
+    {{ return(shelflife.rows_from_json(quotes["opening"] ~ "[" ~ json ~ "]" ~ quotes["closing"], columns)) }}
 {% endmacro %}
 
 
@@ -19,21 +18,21 @@
 {% endmacro %}
 
 
-{# For a from clause: a row for each number from `first` up to but not including `stop`, as alias.value. #}
+{# A join that gives a row for each number from `first` up to but not including `stop`, as alias.value. Cast that. #}
 {% macro each_number(first, stop, alias) %}
     {{ return(adapter.dispatch("shelflife_each_number", "shelflife")(first, stop, alias)) }}
 {% endmacro %}
 
 {% macro default__shelflife_each_number(first, stop, alias) %}
-    {{ return("generate_series(" ~ first ~ ", " ~ stop ~ " - 1) as " ~ alias ~ "(value)") }}
+    {{ return("cross join generate_series(" ~ first ~ ", " ~ stop ~ " - 1) as " ~ alias ~ "(value)") }}
 {% endmacro %}
 
 
-{# For a from clause: a row for each item of a text with commas between, as alias.value. #}
+{# A join that gives a row for each item of a comma-separated text, as alias.value. Cast that. #}
 {% macro each_item(text, alias) %}
     {{ return(adapter.dispatch("shelflife_each_item", "shelflife")(text, alias)) }}
 {% endmacro %}
 
 {% macro default__shelflife_each_item(text, alias) %}
-    {{ return("unnest(string_to_array(" ~ text ~ ", ',')) as " ~ alias ~ "(value)") }}
+    {{ return("cross join unnest(string_to_array(" ~ text ~ ", ',')) as " ~ alias ~ "(value)") }}
 {% endmacro %}

@@ -42,6 +42,26 @@
 {% endmacro %}
 
 
+{# A statement that deletes the rows of a table, `stored`, that match some row of a select, `given`. #}
+{% macro delete_matching(table, select, condition) %}
+    {{ return(adapter.dispatch("shelflife_delete_matching", "shelflife")(table, select, condition)) }}
+{% endmacro %}
+
+{% macro default__shelflife_delete_matching(table, select, condition) %}
+    {{ return("delete from " ~ table ~ " as stored using (" ~ select ~ ") as given where " ~ condition) }}
+{% endmacro %}
+
+
+{# A statement that makes `assignments` in the rows of a table that match a row of a select. Leave columns unqualified. #}
+{% macro update_matching(table, select, condition, assignments) %}
+    {{ return(adapter.dispatch("shelflife_update_matching", "shelflife")(table, select, condition, assignments)) }}
+{% endmacro %}
+
+{% macro default__shelflife_update_matching(table, select, condition, assignments) %}
+    {{ return("update " ~ table ~ " set " ~ assignments ~ " from (" ~ select ~ ") as given where " ~ condition) }}
+{% endmacro %}
+
+
 {# A statement that waits only briefly for a table that is locked. #}
 {% macro with_time_limits(statement) %}
     {{ return(adapter.dispatch("shelflife_with_time_limits", "shelflife")(statement)) }}

@@ -49,6 +49,24 @@
 {% endmacro %}
 
 
+{# A date so many days later. #}
+{% macro add_days(date, days) %}
+    {{ return(adapter.dispatch("shelflife_add_days", "shelflife")(date, days)) }}
+{% endmacro %}
+
+{% macro default__shelflife_add_days(date, days) %} {{ return(date ~ " + " ~ days) }} {% endmacro %}
+
+
+{# The start of the second, minute, hour or day that a datetime falls in, as a datetime. #}
+{% macro start_of(unit, time) %}
+    {{ return(adapter.dispatch("shelflife_start_of", "shelflife")(unit, time)) }}
+{% endmacro %}
+
+{% macro default__shelflife_start_of(unit, time) %}
+    {{ return("date_trunc('" ~ unit ~ "', " ~ time ~ ")") }}
+{% endmacro %}
+
+
 {# The microseconds from one time to another, as a whole number. #}
 {% macro micros_between(earlier, later) %}
     {{ return(adapter.dispatch("shelflife_micros_between", "shelflife")(earlier, later)) }}
@@ -66,9 +84,7 @@
 
 {# Not dbt.datediff, which on PostgreSQL calls any macro of that name that the project has. #}
 {% macro default__shelflife_clock_seconds_between(earlier, later) %}
-    {{ return(shelflife.seconds_between(
-        "date_trunc('second', " ~ earlier ~ ")", "date_trunc('second', " ~ later ~ ")"
-    )) }}
+    {{ return(shelflife.seconds_between(shelflife.start_of("second", earlier), shelflife.start_of("second", later))) }}
 {% endmacro %}
 
 

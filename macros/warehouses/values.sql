@@ -58,6 +58,12 @@
 {% endmacro %}
 
 
+{# A text's nth part, counted from 1, or null if that is empty or absent. A project can override dbt.split_part. #}
+{% macro nth_part(text, separator, n) %}
+    {{ return("nullif(split_part(" ~ text ~ ", '" ~ separator ~ "', " ~ n ~ "), '')") }}
+{% endmacro %}
+
+
 {# The text under a key of a JSON object. #}
 {% macro json_text(object, key) %}
     {{ return(adapter.dispatch("shelflife_json_text", "shelflife")(object, key)) }}

@@ -15,9 +15,9 @@ with
                 then {{ shelflife.seconds_between("previous_at", "previous_stale_at") }}
             end as safe_seconds,
             case
-                when previous_at >= date_trunc('day', observed_at)
-                then date_trunc('day', observed_at)
-                else date_trunc('second', previous_at)
+                when previous_at >= {{ shelflife.start_of("day", "observed_at") }}
+                then {{ shelflife.start_of("day", "observed_at") }}
+                else {{ shelflife.start_of("second", "previous_at") }}
             end as starts_at,
             count(*) as times
         from {{ observations }}
@@ -48,7 +48,7 @@ with
                 max(observed_at) = max(case when status in ('fail', 'error') then observed_at end),
                 false
             ) as is_missed,
-            date_trunc('second', max(observed_at)) as starts_at
+            {{ shelflife.start_of("second", "max(observed_at)") }} as starts_at
         from {{ observations }}
         where observed_at <= {{ now }}
         group by check_id
@@ -82,14 +82,13 @@ with
     ),
 
     stretches_by_day as (
+        {% set day = shelflife.add_days("cast(starts_at as date)", "cast(offsets.value as int)") %}
         select
             stretches.*,
-            {{ shelflife.cast_as("cast(starts_at as date) + cast(offsets.value as int)", "datetime") }}
-            as day_starts_at,
-            {{ shelflife.cast_as("cast(starts_at as date) + cast(offsets.value as int) + 1", "datetime") }}
-            as day_ends_at
+            {{ shelflife.cast_as(day, "datetime") }} as day_starts_at,
+            {{ shelflife.cast_as(shelflife.add_days(day, 1), "datetime") }} as day_ends_at
         from
-            stretches,
+            stretches
             {{ shelflife.each_number(0, shelflife.days_between("cast(starts_at as date)", "cast(ends_at as date)") ~ " + 1", "offsets") }}
     ),
 

@@ -178,5 +178,5 @@
 
 {# A test's SQL that finds nothing, and says why in a comment. #}
 {% macro no_outcomes(why) %}
-    {{ return("-- " ~ why ~ "\nselect cast(null as varchar) as outcome where false") }}
+    {{ return("-- " ~ why ~ "\nselect " ~ shelflife.padded({"outcome": "varchar"}, []) ~ " from (select 1 as id) as no_rows where false") }}
 {% endmacro %}

@@ -33,13 +33,13 @@
 
 {# This run's generic tests, but for those that read their table in a session of their own making. #}
 {% macro selected_tests() %}
-    {% set tests = [] %}
+    {% set tests, session_config = [], shelflife.abilities().session_config %}
     {% for id in selected_resources | sort if id[:5] == "test." and id in graph.nodes %}
         {% set test = graph.nodes[id] %}
         {% set config = test["config"] %}
         {% do tests.append(test) if (
             "shelflife_check" in (config["meta"] or ())
-            and not config.get("sql_header") and not config.get("snowflake_warehouse")
+            and not config.get("sql_header") and not (session_config and config.get(session_config))
         ) %}
     {% endfor %}
     {{ return(tests) }}

@@ -89,6 +89,7 @@
         "databases": listings,
         "files": files,
         "needs_warehouse": shelflife.needs_warehouse(),
+        "abilities": warehouse,
         "timezone": zone,
         "quote": warehouse["quote"],
         "escapes_with_backslash": warehouse["escapes_with_backslash"],

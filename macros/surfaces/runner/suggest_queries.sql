@@ -162,7 +162,7 @@
         max(seen_at) as newest_at
     from (select {{ "<value>" }} as seen_at from {{ "<table>" }}) as seen
     where seen_at > {{ since }}
-    group by date_trunc('minute', seen_at)
+    group by {{ shelflife.start_of("minute", "seen_at") }}
 {% endmacro %}
 
 

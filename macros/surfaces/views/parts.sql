@@ -37,7 +37,7 @@
 {% macro union(relations, columns={}) %}
     {{ return(
         "select * from " ~ relations | join("\nunion all select * from ") if relations
-        else "select " ~ shelflife.padded(columns, []) ~ " where false"
+        else "select " ~ shelflife.padded(columns, []) ~ " from (select 1 as id) as no_rows where false"
     ) }}
 {% endmacro %}
 
@@ -53,7 +53,7 @@
         from {{ shelflife.tables_in(place.database) }} as listed
         where {{ shelflife.catalog_filter([place]) }}
             and {{ shelflife.folded("table_name") }} like {{ shelflife.literal(place.name ~ "%") }}
-            and left({{ shelflife.catalog_key() }}, {{ place.key | length }})
+            and substr({{ shelflife.catalog_key() }}, 1, {{ place.key | length }})
             = {{ shelflife.literal(place.key) }}
     {% endset %}
     {% set names = [] %}

@@ -33,7 +33,7 @@
 
 
 {% macro duckdb__shelflife_each_number(first, stop, alias) %}
-    {{ return("unnest(range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias ~ "(value)") }}
+    {{ return("cross join unnest(range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias ~ "(value)") }}
 {% endmacro %}
 
 

@@ -8,6 +8,7 @@
         "unquoted_case": "upper",
         "escapes_with_backslash": true,
         "limits_listings": true,
+        "session_config": "snowflake_warehouse",
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",
         "refreshes_materialized_views": true,

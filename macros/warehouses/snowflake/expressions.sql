@@ -48,12 +48,12 @@
 
 
 {% macro snowflake__shelflife_each_number(first, stop, alias) %}
-    {{ return("lateral flatten(input => array_generate_range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias) }}
+    {{ return(", lateral flatten(input => array_generate_range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias) }}
 {% endmacro %}
 
 
 {% macro snowflake__shelflife_each_item(text, alias) %}
-    {{ return("lateral flatten(input => split(" ~ text ~ ", ',')) as " ~ alias) }}
+    {{ return(", lateral flatten(input => split(" ~ text ~ ", ',')) as " ~ alias) }}
 {% endmacro %}
 
 

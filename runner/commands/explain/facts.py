@@ -178,11 +178,14 @@ def probe_sql(check: Check, plan: Plan) -> str | None:
     if probe.inputs is not None:
         return None  # it reads no table of the user's
 
+    quotes = plan.abilities.json_quotes
+
     def own_row(listing: re.Match[str]) -> str:
-        rows = [row for row in json.loads(listing[1]) if row["check_id"] == check.check_id]
-        return "$$" + json.dumps(rows).replace("$", r"\u0024") + "$$"
+        rows = [row for row in json.loads(listing[0]) if row["check_id"] == check.check_id]
+        return json.dumps(rows).replace(quotes.closing[0], quotes.escape)
 
     sql = re.sub(r"(?m)('[^']*')|^ {8}", r"\1", plan.union([probe]))  # less the indent of its macro
     if len(probe.checks) > 1:  # one probe serves a whole database, from a list of its checks
-        sql = re.sub(r"\$\$(\[[^$]*\])\$\$", own_row, sql, count=1)
+        opening, closing = re.escape(quotes.opening), re.escape(quotes.closing)
+        sql = re.sub(rf"(?s)(?<={opening})\[.*?\](?={closing})", own_row, sql, count=1)
     return sql

@@ -40,7 +40,7 @@ def shortlist(candidate: Candidate) -> list[Column]:
     if candidate.asset and candidate.asset.kind == "snapshot":
         return []  # its times move only when a row changes
     if candidate.asset and candidate.asset.loaded_at:
-        named = candidate.table.column(candidate.asset.loaded_at.strip('"'))
+        named = candidate.table.column(candidate.asset.loaded_at.strip('"`'))
         if named or not candidate.loads:
             return [named] if named and named.kind else []
     likely = filter(_may_be_an_update_time, candidate.table.columns)

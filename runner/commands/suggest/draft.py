@@ -43,7 +43,7 @@ def draft_checks(sensor: Sensor) -> Suggestions:
             now = ledger.now
         catalog = read_catalog(connection, inventory)
         candidates, passed_over = find_candidates(inventory, catalog, plan.checks, by_name=by_name)
-        judge = Judge(connection, inventory.queries.verdicts)
+        judge = Judge(connection, inventory.abilities, inventory.queries.verdicts)
         reader = EvidenceReader(connection, history, judge, inventory, now)
         evidence, builds = reader.evidence(candidates), reader.builds
         graph, checks = Graph.of(inventory.assets), plan.checks

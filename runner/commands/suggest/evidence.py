@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...pipeline.history.store import ReadOnlyHistory
-from ...pipeline.planning.slots import STATEMENT_BYTES
 from ...pipeline.warehouse.connection import Connection, Row
 from ...pipeline.warehouse.halving import query_in_halves
 from ...shared.blanks import filled
@@ -210,7 +209,7 @@ class EvidenceReader:
             return self._connection.query(self._inventory.needs_warehouse)
 
         longest = max((len(sql) for _, sql in selects), default=1)
-        size = min(_SELECTS_PER_STATEMENT, STATEMENT_BYTES // longest)
+        size = min(_SELECTS_PER_STATEMENT, self._inventory.abilities.row_batch_bytes // longest)
         batches = (selects[start : start + size] for start in range(0, len(selects), size))
         return [
             row

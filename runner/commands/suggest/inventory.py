@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...pipeline.planning.cache import Cacheable, ReplyCache
+from ...pipeline.planning.slots import Abilities
 from ...pipeline.sensor import Sensor
 
 
@@ -85,6 +86,7 @@ class Inventory(Struct, frozen=True):
     kinds: dict[str, str]  # a pattern of the type names of each kind of column
     queries: Queries
     needs_warehouse: str  # a select that fails only if the warehouse can run nothing
+    abilities: Abilities
     files: tuple[File, ...] = ()
 
     def quoted(self, *names: str) -> str:

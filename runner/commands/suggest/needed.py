@@ -32,7 +32,7 @@ def without_repeated_columns(
     declared = defaultdict[str, set[tuple[str, Limit]]](set)
     for check in checks:
         if check.column_name:
-            declared[check.asset_id].add((check.column_name.strip('"').lower(), _DECLARED))
+            declared[check.asset_id].add((check.column_name.strip('"`').lower(), _DECLARED))
 
     for id_ in reversed(list(graph.parents)):
         columns, draft = after[id_] | declared[id_], drafts.get(id_)

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ...pipeline.planning.slots import fill_in_batches
+from ...pipeline.planning.slots import Abilities, fill_in_batches
 from ...pipeline.warehouse.connection import Connection
 
 K = TypeVar("K")
@@ -48,6 +48,7 @@ Stretch = tuple[datetime, datetime]
 
 class Judge(Struct, frozen=True):
     connection: Connection
+    abilities: Abilities
     sql: str  # from the macro `trial_verdicts`
 
     def findings(self, trials: Mapping[K, Trial]) -> dict[K, Finding]:
@@ -57,7 +58,7 @@ class Judge(Struct, frozen=True):
             for n, trial in enumerate(trials.values())
         )
         found = {}
-        for statement in fill_in_batches(self.sql, "<rows>", rows):
+        for statement in fill_in_batches(self.sql, "<rows>", rows, self.abilities):
             for row in self.connection.query(statement):
                 key = keys[row.pop("trial")]
                 found[key] = Finding(**row)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...shared.redaction import remember_credentials
+from ..warehouse.drivers import is_embedded
 from .project import Project, Target
 from .templates import Renderer, parse_yaml, read_yaml, reading
 from .variables import dbt_setting, environment
@@ -57,12 +58,12 @@ def read_profile(project: Project, dotenv: str | None) -> Profile:
         if "type" not in settings:
             raise ValueError("'type' is a required property")
         adapter, threads = settings.pop("type"), int(settings.pop("threads", None) or 1)
-        file = _local_file(settings.get("path")) if adapter == "duckdb" else None
+        file = _local_file(settings.get("path")) if is_embedded(adapter) else None
 
     is_plain = {key for key, value in settings.items() if value} <= _PLAIN_DUCKDB_KEYS
     names = tuple(map(str, profile["outputs"]))
     plain_file = file if is_plain else None
-    in_memory = adapter == "duckdb" and _is_in_memory(settings)
+    in_memory = is_embedded(adapter) and _is_in_memory(settings)
     place = file or [settings.get(key) for key in ("host", "port", "account", "path")]
     address = sha256(ascii(place).encode()).hexdigest()[:16]
     target = Target(

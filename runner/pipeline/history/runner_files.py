@@ -15,9 +15,9 @@ from msgspec import Struct
 
 from ...shared.errors import ShelflifeError
 from ..dbt.project import Project, Target
-from ..planning.slots import STATEMENT_BYTES
 from ..planning.state_home import StateHome, guess_state_home
 from ..warehouse.connection import Connection, Session, connect
+from ..warehouse.drivers import is_embedded
 
 _FILES_KEPT = 32
 
@@ -42,10 +42,11 @@ class RunnerFiles(Struct, frozen=True):
     def write(self, name: str, content: bytes) -> None:
         self.remove(name)
         text, now = b64encode(zlib.compress(content)).decode(), time.time_ns() // 1000
-        for part, start in enumerate(range(0, len(text), STATEMENT_BYTES)):
+        size = self.session.driver.longest_literal
+        for part, start in enumerate(range(0, len(text), size)):
             self.session.query(
                 f"insert into {self.table} (name, part, content, written_at)"
-                f" values ('{name}', {part}, '{text[start : start + STATEMENT_BYTES]}', {now})"
+                f" values ('{name}', {part}, '{text[start : start + size]}', {now})"
             )
 
     def remove(self, name: str) -> None:
@@ -64,7 +65,7 @@ def found_files(
     project: Project, target: Target, dotenv: str | None, timeout: float, *, read_only: bool
 ) -> Iterator[RunnerFiles]:
     """Raises `ShelflifeError` if the warehouse cannot be reached, or the table is not found."""
-    if target.adapter == "duckdb" and not target.duckdb_file:
+    if is_embedded(target.adapter) and not target.duckdb_file:
         raise ShelflifeError("If dbt-duckdb failed to log in, it would go on holding the file.")
     home = guess_state_home(project.on(target), dotenv)
     with connect(project, target, dotenv, timeout, read_only=read_only) as connection:
@@ -74,9 +75,10 @@ def found_files(
 
 def _only_table(connection: Connection, home: StateHome) -> str:
     """Of two, neither is trusted: anyone who may create a schema could have made one of them."""
+    driver = connection.driver
     listed = connection.query(
-        "select table_catalog, table_schema, table_name, current_database() as here"
-        f" from {connection.driver.tables_in(home.database)}"
+        f"select table_catalog, table_schema, table_name, {driver.current_database} as here"
+        f" from {driver.tables_in(home.database)}"
         " where lower(table_name) like 'shelflife%files'"
     )
     found = [
@@ -88,4 +90,4 @@ def _only_table(connection: Connection, home: StateHome) -> str:
     ]
     if len(found) != 1:
         raise ShelflifeError(f"{len(found)} tables could be this project's runner_files.")
-    return ".".join('"' + name.replace('"', '""') + '"' for name in found[0])
+    return ".".join(map(driver.quoted, found[0]))

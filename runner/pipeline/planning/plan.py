@@ -12,7 +12,7 @@ from .clock import Clock
 from .dbt_runs import RunsPlan
 from .lineage import Lineage
 from .rebuilds import RebuildPlan
-from .slots import fill, fill_in_batches
+from .slots import Abilities, fill, fill_in_batches
 
 UNION = "\nunion all "
 
@@ -39,13 +39,6 @@ class Blame(Struct, frozen=True):
     causes: str | None
     blame: str
     ages: str | None
-
-
-class Abilities(Struct, frozen=True):
-    """What the runner needs of those in macros/warehouses/."""
-
-    probe_batch_bytes: int
-    bills_time_awake: bool
 
 
 class Sightings(Struct, frozen=True):
@@ -137,16 +130,16 @@ class Plan(Lineage, frozen=True, dict=True):
 
     def statement(self, template: str, rows: Iterable[object]) -> str:
         """The template over all of the rows."""
-        return fill(template.replace(self.slots["now"], self.clock.now), self.slots["rows"], rows)
+        template = template.replace(self.slots["now"], self.clock.now)
+        return fill(template, self.slots["rows"], rows, self.abilities)
 
     def statements(
         self, template: str, rows: Iterable[object], shared: Iterable[object] = ()
     ) -> Iterator[str]:
         """The template over the rows, in as many statements as they need, each with `shared`."""
         template = template.replace(self.slots["now"], self.clock.now)
-        return fill_in_batches(
-            fill(template, self.slots["shared"], shared), self.slots["rows"], rows
-        )
+        template = fill(template, self.slots["shared"], shared, self.abilities)
+        return fill_in_batches(template, self.slots["rows"], rows, self.abilities)
 
     def judging(self, template: str, subjects: list[dict[str, object]]) -> Iterator[str]:
         """A judge over rules and readings. Their holidays, which are long, move to `shared`."""

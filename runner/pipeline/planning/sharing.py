@@ -17,6 +17,7 @@ from ..dbt.executable import Dbt
 from ..dbt.project import Project
 from ..history.runner_files import RunnerFiles, found_files
 from ..history.store import History
+from ..warehouse.drivers import is_embedded
 from ..warehouse.duckdb_file import is_locked
 from .cache import Notes, Signature
 from .origin import Origin
@@ -26,7 +27,7 @@ from .sealing import seal, unseal
 
 def can_share(origin: Origin) -> bool:
     target = origin.target
-    return bool(target.duckdb_file) if target.adapter == "duckdb" else origin.has_credential
+    return bool(target.duckdb_file) if is_embedded(target.adapter) else origin.has_credential
 
 
 def store_plan(history: History, body: bytes, notes: Notes) -> None:

@@ -4,36 +4,59 @@ import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
+from msgspec import Struct
 
-STATEMENT_BYTES = 700_000  # of rows or probes; leaves room for the rest under Snowflake's 1 MB
 _NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")  # which PostgreSQL's text cannot hold
 
 
-def fill(template: str, slot: str, rows: Iterable[object]) -> str:
-    return template.replace(slot, _literal(map(_json, rows)))
+class JsonQuotes(Struct, frozen=True):
+    """The quotes of a literal in which the warehouse reads no escapes."""
+
+    opening: str
+    closing: str
+    escape: str  # how JSON can spell the first character of `closing`
 
 
-def fill_in_batches(template: str, slot: str, rows: Iterable[object]) -> Iterator[str]:
+class Abilities(Struct, frozen=True):
+    """What the runner needs of macros/warehouses/abilities.sql, which explains each."""
+
+    json_quotes: JsonQuotes
+    row_batch_bytes: int
+    probe_batch_bytes: int
+    bills_time_awake: bool
+
+
+def fill(template: str, slot: str, rows: Iterable[object], abilities: Abilities) -> str:
+    quotes = abilities.json_quotes
+    return template.replace(slot, _literal(_as_json(rows, quotes), quotes))
+
+
+def fill_in_batches(
+    template: str, slot: str, rows: Iterable[object], abilities: Abilities
+) -> Iterator[str]:
     """As many statements as the rows need."""
-    for some in _by_size(map(_json, rows), STATEMENT_BYTES - len(template)):
-        yield template.replace(slot, _literal(some))
+    quotes, most_bytes = abilities.json_quotes, abilities.row_batch_bytes
+    room = max(most_bytes - len(template), most_bytes // 10)
+    for some in _by_size(_as_json(rows, quotes), room):
+        yield template.replace(slot, _literal(some, quotes))
 
 
-def _literal(rows: Iterable[bytes]) -> str:
-    return "$$[" + b",\n".join(rows).decode() + "]$$"
+def _literal(rows: Iterable[bytes], quotes: JsonQuotes) -> str:
+    return quotes.opening + "[" + b",\n".join(rows).decode() + "]" + quotes.closing
 
 
-def _json(row: object) -> bytes:
-    # Neither warehouse reads escapes between $$, and JSON can do without $.
-    text = msgspec.json.encode(row).replace(b"$", rb"\u0024")
-    return _NUL.sub(rb"\1\\ufffd", text) if rb"\u0000" in text else text
+def _as_json(rows: Iterable[object], quotes: JsonQuotes) -> Iterator[bytes]:
+    quote, escape = quotes.closing[0].encode(), quotes.escape.encode()
+    for row in rows:
+        text = msgspec.json.encode(row).replace(quote, escape)
+        yield _NUL.sub(rb"\1\\ufffd", text) if rb"\u0000" in text else text
 
 
 def _by_size(items: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
     some: list[bytes] = []
     size = 0
     for item in items:
-        if some and size + len(item) > max(limit, STATEMENT_BYTES // 10):
+        if some and size + len(item) > limit:
             yield some
             some, size = [], 0
         some.append(item)

@@ -41,6 +41,13 @@ class Driver(ABC):
     was_denied_a_file = False  # as a confined target is
     is_let_go = False  # so the threads of a dropped measurement may start no statement
 
+    # Only history/runner_files.py writes SQL with these four. The rest is written by macros.
+    longest_literal = 700_000
+    current_database = "current_database()"
+
+    def quoted(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
     def tables_in(self, database: str | None) -> str:  # noqa: ARG002
         """A catalog that lists at least the tables of that database, or of the login's own."""
         return "information_schema.tables"
