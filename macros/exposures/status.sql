@@ -72,12 +72,14 @@
                 case
                     when dependency_role = 'own'
                     then message
-                    else dependency_name || coalesce(' [' || group_key || ']', '') || ': ' || message
+                    else
+                        dependency_name || coalesce(' [' || group_key || ']', '') || ': ' || message
                 end as finding,
                 coalesce(
                     root_causes,
                     case
-                        when dependency_role = 'checked' and status in ('fail', 'error') then dependency_name
+                        when dependency_role = 'checked' and status in ('fail', 'error')
+                        then dependency_name
                     end
                 ) as causes,
                 older_at is not null as may_be_older
@@ -157,7 +159,8 @@
                 exposure_id as tallied_id,
                 {{ shelflife.on_any_row("dependency_role = 'own'") }} as has_limit,
                 {{ shelflife.on_any_row("may_be_older") }} as is_lower_bound,
-                {{ shelflife.on_any_row("may_be_older and dependency_role = 'own'") }} as holds_older,
+                {{ shelflife.on_any_row("may_be_older and dependency_role = 'own'") }}
+                as holds_older,
                 count(case when dependency_role = 'checked' then 1 end) as checked_inputs,
                 count(
                     case when dependency_role = 'unchecked' or named_table is not null then 1 end

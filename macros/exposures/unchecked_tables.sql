@@ -74,7 +74,8 @@
             path_seconds,
             {{ shelflife.greatest([
                 "model_seconds", "case when kind = 'no_new_rows' then limit_seconds else allowed_seconds end", "0"
-            ]) }} as borrowed_seconds,
+            ]) }}
+            as borrowed_seconds,
             {{ shelflife.micros("built_at") }} as built_at,
             kind != 'no_new_rows' and coalesce(own_seconds <= model_seconds, true) as is_counted,
             kind not in ('unchecked', 'no_new_rows')
@@ -98,7 +99,10 @@
             min(case when {{ was_late }} then input_name end) as late_input,
             min(case when {{ is_stuck }} then input_name end) as stuck_input,
             min(
-                case when problem is null and ({{ was_late }} or {{ is_stuck }} or is_counted) then {{ shelflife.from_epoch_micros("as_of") }} end
+                case
+                    when problem is null and ({{ was_late }} or {{ is_stuck }} or is_counted)
+                    then {{ shelflife.from_epoch_micros("as_of") }}
+                end
             ) as held_at,
             {{ shelflife.on_any_row("problem is not null") }} as is_unknown
         from dated

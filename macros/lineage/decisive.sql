@@ -40,7 +40,9 @@
                 *,
                 max(arrived_at) over ({{ alike }}) as last_arrived_at,
                 row_number() over ({{ alike }} order by as_of, input_name, via_name) as oldest,
-                row_number() over ({{ alike }} order by as_of desc, input_name, via_name) as youngest
+                row_number() over (
+                    {{ alike }} order by as_of desc, input_name, via_name
+                ) as youngest
             from {{ holdings }}
         ) as ranked
     where oldest = 1 or youngest = 1

@@ -33,7 +33,7 @@
 {# A digest of the node's relation, which a rename in YAML leaves alone. #}
 {% macro node_key(node) %}
     {% set relation = node["relation_name"] %}
-    {{ return(local_md5(relation.replace('"', "") | lower if relation else node["unique_id"])[:12]) }}
+    {{ return(local_md5(relation.replace(shelflife.abilities().quote, "") | lower if relation else node["unique_id"])[:12]) }}
 {% endmacro %}
 
 

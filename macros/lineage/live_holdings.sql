@@ -105,7 +105,8 @@
         incoming as (
             select upstream, outgoing.*
             from spans
-            join outgoing on spans.end_type = outgoing.end_type and lineage_position = first_position
+            join
+                outgoing on spans.end_type = outgoing.end_type and lineage_position = first_position
             union all
             select upstream, outgoing.*
             from spans

@@ -5,10 +5,10 @@
     snapshot    keeps each version that it sees, or a copy under each day's date
     batches     a microbatch model, which loads the batches that it is told to
     increments  reads its own table to find where it left off
-    window      does not, or goes by the clock as well, so it may load only recent rows
-    append      does not, and it replaces no row, so every run adds its rows again
+    window      does not read its own table, or also filters by the present, so it may load only recent rows
+    append      neither reads its own table nor replaces rows, so every run adds its rows again
 
-    This is read from the code, and a doubt goes to the kind that can lose or double no row.
+    This is read from the code. Where that is unclear, it gives the kind under which a rebuild neither loses nor doubles a row.
 #}
 {% macro loading_of(node) %}
     {% set config = node["config"] %}
@@ -35,7 +35,7 @@
 {% endmacro %}
 
 
-{# A hook that deletes only what is `where day < ...` keeps a table short, and replaces nothing. #}
+{# Whether a run replaces rows that it loads again. A hook that deletes only `where day < ...` does not: it prunes old ones. #}
 {% macro replaces_rows(config) %}
     {% set strategy, hooks = config.get("incremental_strategy"), config.get("pre-hook") or config.get("pre_hook") %}
     {% set deletes = "(?is)\\b(?:delete|truncate)\\b.*?\\bthis\\b(?!\\W*where\\s+[\\w.\"]+\\s*<[^>])" %}
@@ -79,7 +79,7 @@
 {% endmacro %}
 
 
-{# Whether the present does more than fill a column, as it does in `now() as loaded_at`. #}
+{# Whether the present decides which rows a model has. Filling a column, as in `now() as loaded_at`, does not count. #}
 {% macro goes_by_the_clock(node, code) %}
     {% set re, clock = modules.re, "(?i)" ~ shelflife.clock_pattern() %}
     {% for text in [code] + shelflife.code_of_macros(node, code) %}
@@ -94,7 +94,7 @@
 {% endmacro %}
 
 
-{# As `current_date as day` does with `unique_key: day`. A day with no build then has no rows. #}
+{# Whether rows are keyed by the present, as by `current_date as day` with `unique_key: day`. A day with no build then has no rows. #}
 {% macro keys_rows_by_the_clock(code, config) %}
     {% set keys = modules.re.findall("\\w+", (config.get("unique_key"), config.get("partition_by")) | string | lower) %}
     {% for column in modules.re.findall("(?i)" ~ shelflife.clock_pattern() ~ "as +(\\w+)", code) %}
@@ -105,7 +105,7 @@
 {% endmacro %}
 
 
-{# Not the `max(loaded_at)` by which a model finds where it left off. #}
+{# Whether a filter names this column. The `max(loaded_at)` by which a model finds where it left off does not count. #}
 {% macro is_filtered_on(column, code) %}
     {{ return(modules.re.search("(?is)\\b(?:where|on|qualify|having)\\b.*(?<!max[(])\\b" ~ column ~ "\\b", code)) }}
 {% endmacro %}

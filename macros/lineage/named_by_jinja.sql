@@ -29,10 +29,10 @@
         {% endfor %}
     {% endfor %}
 
-    {% set re, tables = modules.re, [] %}
-    {% set expected = (expected | select | join(" ")).replace('"', "") %}
+    {% set re, quote, tables = modules.re, shelflife.abilities().quote, [] %}
+    {% set expected = (expected | select | join(" ")).replace(quote, "") %}
     {% for name in shelflife.names_after_from(compiled.sql) | unique if "." in name and not name.endswith("(") %}
-        {% set parts = name.replace('"', "").split(".") %}
+        {% set parts = name.replace(quote, "").split(".") %}
         {% set is_expected = re.search("(?i)(?<!\\w)" ~ re.escape(parts[-2:] | join(".")) ~ "(?!\\w)", expected) %}
         {% if not (is_expected or shelflife.is_catalog(name)) and shelflife.is_selectable(name) %}
             {% do tables.append(parts[-2:] | join(".")) %}

@@ -1,7 +1,7 @@
 {#
     The tables and files that a model's SQL names with no ref() or source(), so that dbt knows of no edge.
     A pattern finds the names, and the warehouse says which are tables and not CTEs or columns.
-    Its own catalog is left out, since that is never stale.
+    The warehouse's own catalog is left out, since that is never stale.
 #}
 {% macro named_tables(node) %}
     {% set known, id, tables = shelflife.memory().named_tables, node["unique_id"], [] %}
@@ -40,18 +40,19 @@
 
 {# What follows each `from` and `join`, but for refs, CTEs and subqueries. A call ends in `(`. #}
 {% macro names_after_from(code) %}
-    {% set re, sql = modules.re, shelflife.bare_sql(code) %}
-    {% set part = '(?:"[^",\\n]+"|[\\w$]+)' %}
+    {% set quote = shelflife.abilities().quote %}
+    {% set re, sql = modules.re, shelflife.bare_sql(code, quote) %}
+    {% set part = "(?:" ~ quote ~ "[^" ~ quote ~ ",\\n]+" ~ quote ~ "|[\\w$]+)" %}
     {% set name = part ~ "(?:[.]" ~ part ~ ")*" %}
     {% set listed = "(?i)\\b(?:from|join)\\b[\\s(]*(?:" ~ name ~ "(?:\\s+(?:as\\s+)?" ~ part ~ ")?\\s*,\\s*)*" ~ name ~ "[(]?" %}
-    {% set cte = '(?i)\\b\\w+(?="?\\s*(?:[(][^()]*[)]\\s*)?\\bas\\s*(?:not\\s+)?(?:materialized\\s*)?[(])' %}
+    {% set cte = "(?i)\\b\\w+(?=" ~ quote ~ "?\\s*(?:[(][^()]*[)]\\s*)?\\bas\\s*(?:not\\s+)?(?:materialized\\s*)?[(])" %}
     {% set no_tables = re.findall(cte, sql) | map("lower") | list + ["select", "with", "values", "lateral", "dual"] %}
 
     {% set names = [] %}
     {% for items in re.findall(listed, sql) %}
         {% for item in items[4:].split(",") %}
             {% set found = re.search(name ~ "[(]?", item).group(0) %}
-            {% do names.extend([] if found.endswith("__ref__") or found.strip('"') | lower in no_tables else [found]) %}
+            {% do names.extend([] if found.endswith("__ref__") or found.strip(quote) | lower in no_tables else [found]) %}
         {% endfor %}
     {% endfor %}
     {{ return(names) }}
@@ -59,17 +60,17 @@
 
 
 {#
-    A model's code with no comment, no text, and no `from` that is part of an expression.
+    A model's code with no comment, no string literal, and no `from` that is part of an expression.
     __ref__ stands for Jinja that gives a node's relation, and __jinja__ for any other.
 #}
-{% macro bare_sql(code) %}
+{% macro bare_sql(code, quote) %}
     {% set stages = [code.replace("/*", " /*")] %}
     {% for pattern, replacement in (
         ("(?s)[{]#.*?#[}]|[{]%.*?%[}]", " "),
         ("[{][{][^}]*\\b(?:(?:ref|source)\\s*[(]|this\\b(?![.](?:schema|database)))[^}]*[}][}]", "__ref__"),
         ("(?s)[{][{].*?[}][}]", "__jinja__"),
         ("(?i)\\b(?:from|join)\\s+'[^'\\n]*[.](?:csv|parquet|json)[^'\\n]*'", " from read_file("),
-        ("(?s)(\"[^\"\\n]*\")|'[^']*'|/[*].*?[*]/|--[^\\n]*", "\\1"),
+        ("(?s)(" ~ quote ~ "[^" ~ quote ~ "\\n]*" ~ quote ~ ")|'[^']*'|/[*].*?[*]/|--[^\\n]*", "\\1"),
         ("(?i)\\b(?:(?:extract|trim|substring|overlay)\\s*[(][^()]*?|distinct\\s+)\\bfrom\\b", " "),
         ("(?i)[(]\\s*(?:select|with|values|__jinja__(?![.]))\\b", "() "),
     ) %}

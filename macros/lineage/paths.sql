@@ -84,7 +84,8 @@
         {% for parent in lineage[id] %}
             {% do direct.extend(to_origins.get(parent, [])) %}
             {% if assets[parent]["kind"] == "table" %} {% do direct.extend(passed_on[parent]) %}
-            {% else %} {% do through_views.append((assets[parent]["name"], passed_on.get(parent, []))) %}
+            {% else %}
+                {% do through_views.append((assets[parent]["name"], passed_on.get(parent, []))) %}
             {% endif %}
         {% endfor %}
         {% set direct = shelflife.merge_paths(direct) if lineage[id] else direct %}

@@ -93,7 +93,9 @@
     If it was never built, it gets one holding, which only shows that something behind it can age.
 #}
 {% macro assumed_table(asset, stored, incoming) %}
-    {% if stored["built_at"] is none %} {{ return(dict(stored, holdings=incoming[:1])) }} {% endif %}
+    {% if stored["built_at"] is none %}
+        {{ return(dict(stored, holdings=incoming[:1])) }}
+    {% endif %}
 
     {% set holdings, assumed = shelflife.under_current_limits(stored["holdings"]), [] %}
     {% set node, reads = shelflife.outline().nodes[asset["asset_id"]], shelflife.recorded_definitions().get(asset["relation_key"], {}).get("reads") %}

@@ -75,14 +75,19 @@
                 when moved_at is not null
                 then greatest(as_of, moved_at)
                 when newest_now > coalesce(newest, as_of)
-                then {{ shelflife.moved_since("greatest(as_of, coalesce(unmoved_at, as_of))", "newest_now", now) }}
+                then
+                    {{ shelflife.moved_since("greatest(as_of, coalesce(unmoved_at, as_of))", "newest_now", now) }}
             end,
             {{ now if assume_moved else "null" }}
         ) as waiting_since
     from {{ holdings }}
     left join
         (
-            select sighted_origin, sighted_newest, max(unmoved_at) as unmoved_at, min(moved_at) as moved_at
+            select
+                sighted_origin,
+                sighted_newest,
+                max(unmoved_at) as unmoved_at,
+                min(moved_at) as moved_at
             from ({{ sightings }}) as sightings
             group by sighted_origin, sighted_newest
         ) as sighted

@@ -153,5 +153,7 @@
         {% do known.clear() %}
     {% endfor %}
     {% for id in changed_ids %} {% do memory.lineage_assets.pop(id, none) %} {% endfor %}
-    {% if changed_ids %} {% do memory.positions.clear() %} {% do memory.lineage_parts.clear() %} {% endif %}
+    {% if changed_ids %}
+        {% do memory.positions.clear() %} {% do memory.lineage_parts.clear() %}
+    {% endif %}
 {% endmacro %}

@@ -15,7 +15,8 @@
     {% set starts = {"aged": "as_of", "waited": "waiting_since"} %}
 
     waiting as (
-        {% if sightings %}{{ shelflife.with_waiting_since(holdings, sightings, shelflife.micros(now), assume_moved) }}
+        {% if sightings %}
+            {{ shelflife.with_waiting_since(holdings, sightings, shelflife.micros(now), assume_moved) }}
         {% else %}select *, cast(null as bigint) as waiting_since from {{ holdings }}
         {% endif %}
     ),

@@ -42,7 +42,8 @@
     ),
 
     path_limits as (
-        select path_rules, starts_at, {{ shelflife.cast_as("listed.value", "varchar") }} as path_rule
+        select
+            path_rules, starts_at, {{ shelflife.cast_as("listed.value", "varchar") }} as path_rule
         from
             (select distinct path_rules, starts_at from starts) as paths
             {{ shelflife.each_item("path_rules", "listed") }}

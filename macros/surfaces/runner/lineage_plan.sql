@@ -8,7 +8,9 @@
     {% if checks %}
         {% set ids = checks | map(attribute="asset_id") | list %}
         {% set assets, origins = shelflife.lineage_assets(), [] %}
-        {% for id in shelflife.ancestry(ids) %} {% do origins.extend(assets[id]["origins"]) %} {% endfor %}
+        {% for id in shelflife.ancestry(ids) %}
+            {% do origins.extend(assets[id]["origins"]) %}
+        {% endfor %}
         {% set measured_ids = dict.fromkeys(measured | map(attribute="check_id") | list) %}
         {% do plan.update(
             assumed=shelflife.assumed_tables(shelflife.tables_among(shelflife.ancestry(ids, only_behind=[]))),
