@@ -22,18 +22,15 @@
 {% macro read_inputs() %}
     {% set building = dict.fromkeys(shelflife.to_be_built()) %}
     {% set lineage = shelflife.lineage_to_compute(shelflife.tables_among(building), building, {}) %}
-    {% set readings, unchanged = shelflife.memory().run_readings, [] %}
-    {% for asset in shelflife.inputs_among(lineage)
-        if asset["kind"] == "source" or not shelflife.is_changed_by_run(asset, building) %}
-        {% do unchanged.append(asset["id"]) %}
+    {% set assets, readings, unchanged = shelflife.lineage_assets(), shelflife.memory().run_readings, [] %}
+    {% for id in lineage if assets[id]["kind"] == "source" or not (assets[id]["measured_checks"] and shelflife.is_changed_by_run(assets[id], building)) %}
+        {% do unchanged.append(id) %}
     {% endfor %}
     {% do shelflife.take_readings(unchanged, {}, readings) %}
 
     {# A view that cannot be read may not exist yet. Forget that reading, so that it is taken again. #}
-    {% for id in unchanged if id in building %}
-        {% for check in shelflife.input_checks(shelflife.lineage_asset(id)) %}
-            {% do readings.pop(check.check_id) if "problem" in readings[check.check_id] %}
-        {% endfor %}
+    {% for _, check in shelflife.input_checks(unchanged | select("in", building) | list) %}
+        {% do readings.pop(check.check_id) if "problem" in readings[check.check_id] %}
     {% endfor %}
 {% endmacro %}
 
@@ -43,7 +40,7 @@
     {% set clocks = asset.measured_checks.values() | map(attribute="clock") | list %}
     {% if "build" in clocks and asset.id in building %} {{ return(true) }} {% endif %}
 
-    {% set shown = [asset.id] if clocks else [] %}
+    {% set shown = [asset.id] %}
     {% for id in shown %}
         {% set other = shelflife.lineage_asset(id) %}
         {% if other.kind not in ("table", "seed") %}

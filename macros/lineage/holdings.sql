@@ -10,8 +10,9 @@
 
     Jinja only carries holdings along the lineage. verdict/lateness.sql says when one is late.
 #}
-{% macro new_holding(origin, reading) %}
-    {% set as_of = reading.get("as_of", 0) %}
+{% macro new_holding(origin, reading={}) %}
+    {# What nothing measures starts in the far future, so that `as_read` gives it the time of the read. #}
+    {% set as_of = 2 ** 62 if origin["kind"] == "unchecked" else reading.get("as_of", 0) %}
     {{ return(dict(
         origin,
         as_of=as_of,
@@ -23,16 +24,6 @@
         path_ids="",
         waited=-1,
     )) }}
-{% endmacro %}
-
-
-{# Holdings of origins that nothing measures. They start in the far future, so `as_read` gives each the time of the read. #}
-{% macro unchecked_holdings(origins) %}
-    {% set holdings = [] %}
-    {% for origin in origins %}
-        {% do holdings.append(shelflife.new_holding(origin, {"as_of": 2 ** 62})) %}
-    {% endfor %}
-    {{ return(holdings) }}
 {% endmacro %}
 
 

@@ -49,7 +49,9 @@
         {% set asset, incoming, out = assets[id], [], outgoing.setdefault(id, []) %}
         {% for parent in parents %} {% do incoming.extend(outgoing[parent]) %} {% endfor %}
         {% do asset.update(named_tables=shelflife.named_as_built(nodes[id])) if id in building %}
-        {% do incoming.extend(shelflife.unchecked_holdings(shelflife.named_table_origins(asset))) if asset["named_tables"] %}
+        {% for origin in (shelflife.named_table_origins(asset) if asset["named_tables"] else []) %}
+            {% do incoming.append(shelflife.new_holding(origin)) %}
+        {% endfor %}
 
         {% if asset["kind"] == "table" %}
             {% if id not in tables and id in building %}
@@ -74,13 +76,9 @@
         {% endif %}
 
         {% for origin in asset["origins"] %}
-            {% set reading = origin["kind"] != "unchecked" and readings[asset["measured_checks"][origin["origin"]]["check_id"]] %}
+            {% set reading = {} if origin["kind"] == "unchecked" else readings[asset["measured_checks"][origin["origin"]]["check_id"]] %}
             {# `unmeasured_inputs` is the build clock on another team's table. Its `unbuilt_kind` reports that already. #}
-            {% do out.extend(
-                shelflife.unchecked_holdings([origin]) if not reading
-                else [] if reading.get("problem") == "unmeasured_inputs"
-                else [shelflife.new_holding(origin, reading)]
-            ) %}
+            {% do out.append(shelflife.new_holding(origin, reading)) if reading.get("problem") != "unmeasured_inputs" %}
         {% endfor %}
     {% endfor %}
     {{ return(held) }}
@@ -117,7 +115,7 @@
 {% macro unbuilt_table_holdings(asset, holdings) %}
     {% set origin = shelflife.new_origin(asset, asset["unbuilt_kind"], asset["asset_id"]) %}
     {{ return(
-        shelflife.unchecked_holdings([origin]) if origin["kind"] == "unchecked"
+        [shelflife.new_holding(origin)] if origin["kind"] == "unchecked"
         else [shelflife.new_holding(origin, {"problem": "never_built"})] if origin["kind"] == "build" and holdings
         else []
     ) }}

@@ -1,17 +1,13 @@
-{# The checks that an asset's readers must measure. #}
-{% macro input_checks(asset) %}
-    {% set refresh = asset["kind"] == "dynamic_table" and shelflife.refresh_of(asset) %}
-    {{ return(asset["measured_checks"].values() | list + ([refresh.check] if refresh else [])) }}
-{% endmacro %}
-
-
-{# The assets among these that may have such checks. #}
-{% macro inputs_among(ids) %}
-    {% set assets, inputs = shelflife.lineage_assets(ids), [] %}
+{# The checks that the readers of these assets must measure, as pairs of (the asset's id, check). #}
+{% macro input_checks(ids) %}
+    {% set assets, pairs = shelflife.lineage_assets(ids), [] %}
     {% for id in ids if assets[id]["measured_checks"] or assets[id]["kind"] == "dynamic_table" %}
-        {% do inputs.append(assets[id]) %}
+        {% set refresh = assets[id]["kind"] == "dynamic_table" and shelflife.refresh_of(assets[id]) %}
+        {% for check in assets[id]["measured_checks"].values() | list + ([refresh.check] if refresh else []) %}
+            {% do pairs.append((id, check)) %}
+        {% endfor %}
     {% endfor %}
-    {{ return(inputs) }}
+    {{ return(pairs) }}
 {% endmacro %}
 
 
@@ -31,13 +27,9 @@
 {# Measure the inputs among these assets that `readings` does not have yet. #}
 {% macro take_readings(ids, building, readings) %}
     {% set checks, built = [], [] %}
-    {% for asset in shelflife.inputs_among(ids) %}
-        {% for check in shelflife.input_checks(asset) if check["check_id"] not in readings %}
-            {% do checks.append(check) %}
-            {% if asset["id"] in building and check["clock"] == "build" %}
-                {% do built.append(asset["id"]) %}
-            {% endif %}
-        {% endfor %}
+    {% for id, check in shelflife.input_checks(ids) if check["check_id"] not in readings %}
+        {% do checks.append(check) %}
+        {% do built.append(id) if id in building and check["clock"] == "build" %}
     {% endfor %}
     {% set by_builds = checks | selectattr("clock", "eq", "build") | list %}
     {% set builds = shelflife.last_builds_including(built) if by_builds else none %}

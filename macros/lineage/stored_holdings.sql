@@ -1,9 +1,7 @@
-{# The columns of the table `holdings` that are fields of a holding. #}
+{# The columns of the table `holdings`, but for the two that `store_holdings` fills itself. #}
 {% macro holding_columns() %}
     {% set columns = dict(shelflife.state_tables().holdings) %}
-    {% for name in ("relation_key", "invocation_id", "digest", "recorded_at") %}
-        {% do columns.pop(name) %}
-    {% endfor %}
+    {% do columns.pop("digest") %} {% do columns.pop("recorded_at") %}
     {{ return(columns) }}
 {% endmacro %}
 
@@ -67,29 +65,26 @@
 {% endmacro %}
 
 
-{# Tables, by id, as selects of rows for `holdings`. One that holds nothing gets a row of the kind `none`. #}
-{% macro holdings_selects(tables, batch_size) %}
-    {% set columns = dict({"relation_key": "varchar", "invocation_id": "varchar"}, **shelflife.holding_columns()) %}
-    {% set assets, rows, selects = shelflife.lineage_assets(), [], [] %}
+{# Tables, by id, as rows of `holding_columns`. One that holds nothing gets a row of the kind `none`. #}
+{% macro holding_rows(tables) %}
+    {% set assets, rows = shelflife.lineage_assets(), [] %}
     {% for id, table in tables.items() %}
         {% for holding in table["holdings"] or [{"kind": "none"}] %}
             {% do rows.append(dict(holding, relation_key=assets[id]["relation_key"], invocation_id=table["built_by"])) %}
         {% endfor %}
     {% endfor %}
-    {% for some in rows | batch(batch_size) %}
-        {% do selects.append(
-            "select " ~ columns | join(", ") ~ ", '" ~ shelflife.outline().digest ~ "' as digest, "
-            ~ shelflife.utc_now() ~ " as recorded_at from (" ~ shelflife.rows(some, columns) ~ ") as listed"
-        ) %}
-    {% endfor %}
-    {{ return({"columns": columns | list + ["digest", "recorded_at"], "selects": selects}) }}
+    {{ return(rows) }}
 {% endmacro %}
 
 
 {% macro store_holdings(tables) %}
-    {% set given = shelflife.holdings_selects(tables, 1000) %}
-    {% for select in given.selects %}
-        {% do shelflife.alter(shelflife.insert_into("holdings", given.columns) ~ "\n" ~ select) %}
+    {% set columns = shelflife.holding_columns() %}
+    {% for some in shelflife.holding_rows(tables) | batch(1000) %}
+        {% do shelflife.alter(
+            shelflife.insert_into("holdings", columns | list + ["digest", "recorded_at"])
+            ~ "\nselect " ~ columns | join(", ") ~ ", '" ~ shelflife.outline().digest ~ "' as digest, "
+            ~ shelflife.utc_now() ~ " as recorded_at from (" ~ shelflife.rows(some, columns) ~ ") as listed"
+        ) %}
     {% endfor %}
 {% endmacro %}
 

@@ -6,7 +6,7 @@
     2. when newer data has been waiting at the origin for as long as that limit.
     It must also be late under the limits of any reference data on its path. Times are microseconds.
 
-    These are CTEs over the CTE named `holdings`, which has `judged_holding_columns` and, for each name
+    These are CTEs over the CTE that `holdings` names, which has `judged_holding_columns` and, for each name
     in `limits`, <name>_seconds and <name>_rule. The last CTE, `dated`, adds <name>_at, when the data is
     older than that limit, and <name>_late_at. `rules` are `limit_rules`. With no `sightings`, no newer
     data is waiting. With `assume_moved`, an origin that has not moved is taken to move now.

@@ -36,10 +36,7 @@
 {# The ids of the exposures with a check that depend on one of these assets. #}
 {% macro exposures_reading(ids) %}
     {% set checked = shelflife.folder_checks(shelflife.outline().exposures) | map(attribute="asset_id") | list %}
-    {% set moved = dict.fromkeys(ids) %}
-    {% for id, parents in (shelflife.ancestry(checked) if checked and moved else {}).items() %}
-        {% do moved.update({id: none} if parents | select("in", moved) | list else {}) %}
-    {% endfor %}
+    {% set moved = shelflife.with_descendants(ids, shelflife.ancestry(checked)) if checked and ids else {} %}
     {{ return(checked | select("in", moved) | list) }}
 {% endmacro %}
 

@@ -83,7 +83,7 @@
 {% macro holdings_with(assumed, ids) %}
     {% set tables = {} %}
     {% for id in ids if id in assumed %} {% do tables.update({id: assumed[id]}) %} {% endfor %}
-    {% set columns = "relation_key, invocation_id, " ~ shelflife.holding_columns() | join(", ") %}
+    {% set columns = shelflife.holding_columns() %}
 
     with
         stored as (
@@ -91,12 +91,12 @@
             from ({{ shelflife.stored("holdings") }}) as holdings
             where {{ shelflife.is_current_holding() }}
         )
-    select {{ columns }}
+    select {{ columns | join(", ") }}
     from stored
-    {% for select in shelflife.holdings_selects(tables, 100000).selects %}
+    {% if tables %}
         union all
-        select {{ columns }}
-        from ({{ select }}) as assumed
+        select {{ columns | join(", ") }}
+        from ({{ shelflife.rows(shelflife.holding_rows(tables), columns) }}) as assumed
         where
             not exists (
                 select 1
@@ -105,7 +105,7 @@
                     stored.relation_key = assumed.relation_key
                     and stored.invocation_id = assumed.invocation_id
             )
-    {% endfor %}
+    {% endif %}
 {% endmacro %}
 
 
