@@ -1,4 +1,4 @@
-"""Verdicts go by what was built, not by today's code. The tests follow one another.
+"""Verdicts go by what was built, not by today's code.
 
 Every check is on the lineage clock, with a limit of 26 hours, over sources with a limit of 6.
 """
@@ -14,7 +14,8 @@ from integration_tests.harness.lineage import (
     BREAKS,
     MOVING_CLOCK,
     ago,
-    assert_built_verdicts,
+    as_failures,
+    assert_rows,
     assert_view,
     dashboards,
     exposure,
@@ -22,14 +23,16 @@ from integration_tests.harness.lineage import (
     reading,
     relation,
     run_at,
+    runner_view_of,
     stale,
+    stored_failures,
+    view_of,
 )
 from integration_tests.harness.verdicts import (
     DAY,
     HOUR,
     Containing,
     Verdicts,
-    by_check,
     fails,
     passes,
     warns,
@@ -134,42 +137,73 @@ def demoted(warehouse):
     return dict.fromkeys(DEMOTED, verdict | {"next_step": "mend_build"})
 
 
-def test_a_table_stays_one_when_its_view_fails_to_build(project, demoted):
-    assert_view(project, **demoted)
+# Each stage moves the project on from the one before, and returns what it saw.
+stage = pytest.fixture(scope="module")
+REBUILT = (("demoted_long_ago",), ("demoted", "repointed", "emptied", "sampled"))
 
 
-def test_a_build_goes_by_what_it_reads(project):
+@stage
+def failed(project):
+    return view_of(project)
+
+
+@stage
+def built(project, failed):  # noqa: ARG001
     others = ("dimension", "joined", "last", "copied")
     run = project.dbt("build", "--select", *NEW, *others, *WARN_ONLY)
-    assert_built_verdicts(project, run, {name: VERDICTS[name] for name in NEW})
+    return stored_failures(project, run, NEW)
 
 
-def test_a_rename_forgets_nothing_and_all_three_agree(project, demoted):
+@stage
+def renamed(project, built):  # noqa: ARG001
     project.insert("raw.recovers", [NOW])
-    renamed = {"identifier": "recovers", "data_tests": on_ts("recovered")}
-    project.source("raw", **SOURCES, recovered=renamed)
+    table = {"identifier": "recovers", "data_tests": on_ts("recovered")}
+    project.source("raw", **SOURCES, recovered=table)
     model(project, "in_a_stall", reading("raw.recovered"))
     project.dbt("run", "--select", "freshness_status")
-    Verdicts.of(project, build=False).assert_checks(VERDICTS | demoted)
+    return Verdicts.of(project, build=False)
 
 
-def test_a_dashboard_over_a_named_table_is_partly_checked(project):
-    assert dashboards(project, "status", "message", "may_be_older")["board"] == (
+@stage
+def boards(project, renamed):  # noqa: ARG001
+    return dashboards(project, "status", "message", "may_be_older")
+
+
+@stage
+def rebuilt(project, boards):  # noqa: ARG001
+    seen = {}
+    for names in REBUILT:
+        project.dbt("run", "--select", *names)
+        seen[names] = view_of(project), runner_view_of(project)
+    return seen
+
+
+def test_a_table_stays_one_when_its_view_fails_to_build(failed, demoted):
+    assert_rows(failed, **demoted)
+
+
+def test_a_build_goes_by_what_it_reads(built):
+    assert built == as_failures({name: VERDICTS[name] for name in NEW})
+
+
+def test_a_rename_forgets_nothing_and_all_three_agree(renamed, demoted):
+    renamed.assert_checks(VERDICTS | demoted)
+
+
+def test_a_dashboard_over_a_named_table_is_partly_checked(boards):
+    assert boards["board"] == (
         "unchecked",
         "Partly checked. raw.unchecked in the SQL of copied has no check.",
         True,
     )
 
 
-@pytest.mark.parametrize(
-    "names", [["demoted_long_ago"], ["demoted", "repointed", "emptied", "sampled"]]
-)
-def test_once_built_they_are_what_the_code_says(project, names):
+@pytest.mark.parametrize("names", REBUILT)
+def test_once_built_they_are_what_the_code_says(rebuilt, names):
     """No file changes, so the views and the runner's plan must learn of it from the record."""
-    project.dbt("run", "--select", *names)
-    view = by_check(project.sql("select * from freshness_status"))
-    assert by_check(project.shelflife("status", "--format", "json").json()) == view
-    assert_view(project, **dict.fromkeys(names, passes(HOUR)))
+    view, runner_view = rebuilt[names]
+    assert runner_view == view
+    assert_rows(view, **dict.fromkeys(names, passes(HOUR)))
 
 
 PLUGIN = """

@@ -69,10 +69,8 @@ STATUSES = {
 }
 
 
-@pytest.fixture(scope="module")
-def project(new_project, warehouse):
+def shop(project):
     """The tables were built nine hours ago, when raw.orders was an hour old. It is so again."""
-    project = new_project(warehouse)
     project.set_vars(shelflife_now=MOVING_CLOCK)
     project.table("raw.orders", "ts timestamp", [ago(hours=10)])
     project.table("raw.stalled", "ts timestamp", [ago(days=3)])
@@ -119,6 +117,11 @@ def project(new_project, warehouse):
     run_at(project, NOW, "run", "--select", "freshness_exposure_status")
     project.exposures = exposures
     return project
+
+
+@pytest.fixture(scope="module")
+def project(new_project, warehouse):
+    return shop(new_project(warehouse))
 
 
 @pytest.fixture(scope="module")
@@ -326,7 +329,8 @@ def test_it_is_logged_alerted_to_its_owner_and_kept(project, monkeypatch):
 
 
 @pytest.mark.wider
-def test_status_says_what_is_silenced(project):
+def test_status_says_what_is_silenced(new_project, warehouse):
+    project = shop(new_project(warehouse))
     project.shelflife("silence", "raw.stalled", "--for", "2h", "--reason", "vendor is down")
     *rows, own, effects, _ = project.shelflife("status", "--all").stdout.splitlines()
     assert [row.split()[2] for row in rows if row.endswith(", silenced")] == [
@@ -338,7 +342,8 @@ def test_status_says_what_is_silenced(project):
 
 
 @pytest.mark.wider
-def test_dbt_judges_it_and_a_build_does_so_after_the_models(project):
+def test_dbt_judges_it_and_a_build_does_so_after_the_models(new_project, warehouse):
+    project = shop(new_project(warehouse))
     kept = [e for e in project.exposures if e["name"] in {"tight", "today"}]
     project.write(
         "models/exposures.yml",

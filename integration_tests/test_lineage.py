@@ -1,5 +1,6 @@
-"""The lineage clock. One project holds every case, and the tests of `TestALife` follow one another.
+"""The lineage clock. One project holds every case.
 
+Each `stage` moves it on from the one before, and returns what it saw for a test to judge.
 Most marts are tables with a limit of 26 hours, over a source with a limit of 6.
 """
 
@@ -10,12 +11,15 @@ from integration_tests.harness.lineage import (
     BREAKS,
     MOVING_CLOCK,
     ago,
-    assert_built_verdicts,
-    assert_view,
+    as_failures,
+    assert_rows,
     on_ts,
     reading,
     run_at,
+    runner_view_of,
     stale,
+    stored_failures,
+    view_of,
 )
 from integration_tests.harness.verdicts import (
     DAY,
@@ -270,42 +274,81 @@ def project(request, new_project):
     return project
 
 
-@pytest.mark.core
-class TestALife:
-    def test_the_build_that_makes_a_model_gives_its_verdict(self, project):
-        built = [*NEW, "growing", "history", "package:shelflife"]
-        run = run_at(project, NOW, "build", "--select", *built, "--store-failures", *WARN_ONLY)
-        assert_built_verdicts(project, run, {n: VERDICTS[n] for n in VERDICTS.keys() & built})
-        project.sql("create or replace view raw.raises as select * from raw.empty")
+BUILT_TODAY = [*NEW, "growing", "history", "package:shelflife"]
+stage = pytest.fixture(scope="module")
 
-    def test_dbt_test_the_view_and_the_runner_agree(self, project):
-        project.dbt("run", "--select", "freshness_status")
-        verdicts = Verdicts.of(project, build=False)
+
+@stage
+def built(project):
+    run = run_at(project, NOW, "build", "--select", *BUILT_TODAY, "--store-failures", *WARN_ONLY)
+    failures = stored_failures(project, run, VERDICTS.keys() & BUILT_TODAY)
+    project.sql("create or replace view raw.raises as select * from raw.empty")
+    return failures
+
+
+@stage
+def judged(project, built):  # noqa: ARG001
+    project.dbt("run", "--select", "freshness_status")
+    verdicts = Verdicts.of(project, build=False)
+    project.shelflife("check")
+    return verdicts, by_check(project.sql("select * from freshness_latest"))
+
+
+@stage
+def recovered(project, judged):  # noqa: ARG001
+    project.insert("raw.recovers", [NOW])
+    selected = ("--select", "recovering", "mart")
+    return view_of(project), project.shelflife("status", "--format", "json", *selected).json()
+
+
+@stage
+def broken(project, recovered):  # noqa: ARG001
+    selected = ("--select", "fragile", "fragile_between+", "miswritten+", *WARN_ONLY)
+    project.dbt("build", *selected, check=False, env={"BROKEN": "yes"})
+    return view_of(project), project.shelflife("explain", "fragile").stdout
+
+
+@stage
+def retried(project, broken):  # noqa: ARG001
+    return project.dbt("retry", check=False).statuses, view_of(project)
+
+
+@stage
+def edited(project, retried):  # noqa: ARG001
+    project.model("forgotten", reading("raw.orders"), fresh("forgotten", **REFERENCE))
+    changed = {"unchecked": on_ts("unchecked", "6h"), "stalled_too": on_ts("stalled_too", "5d")}
+    project.source("raw", **{name: on_ts(name, "6h") for name in SOURCES} | CHECKS | changed)
+    before_any_run = runner_view_of(project)
+    project.dbt("run", "--select", "freshness_status")
+    return before_any_run, view_of(project)
+
+
+@pytest.mark.core
+@pytest.mark.catches(  # all from raw.raises
+    "measure some inputs", "judge a batch of tests together", "find the causes of its failed tests"
+)
+class TestALife:
+    def test_the_build_that_makes_a_model_gives_its_verdict(self, built):
+        assert built == as_failures({n: VERDICTS[n] for n in VERDICTS.keys() & BUILT_TODAY})
+
+    def test_dbt_test_the_view_and_the_runner_agree(self, judged):
+        verdicts, latest = judged
         for name, expected in VERDICTS.items():
             verdicts.assert_check(name, expected)
-
-        project.shelflife("check")
-        latest = by_check(project.sql("select * from freshness_latest"))
-        for name in VERDICTS:
             assert latest[name][None].items() >= verdicts.view[name][None].items()
 
-    def test_a_source_that_recovers_leaves_a_rebuild_to_do(self, project):
-        project.insert("raw.recovers", [NOW])
-        assert_view(project, recovering=stale(3 * DAY, "rebuild"))
-
-        rows = project.shelflife(
-            "status", "--format", "json", "--select", "recovering", "mart"
-        ).json()
-        assert {row["check_id"]: row["next_step"] for row in rows} == {
+    def test_a_source_that_recovers_leaves_a_rebuild_to_do(self, recovered):
+        view, selected = recovered
+        assert_rows(view, recovering=stale(3 * DAY, "rebuild"))
+        assert {row["check_id"]: row["next_step"] for row in selected} == {
             "recovering": "rebuild",
             "mart": "mend_source",
         }
 
-    def test_a_failed_build_is_blamed_with_its_error(self, project):
-        selected = ("--select", "fragile", "fragile_between+", "miswritten+", *WARN_ONLY)
-        project.dbt("build", *selected, check=False, env={"BROKEN": "yes"})
-        assert_view(
-            project,
+    def test_a_failed_build_is_blamed_with_its_error(self, broken):
+        view, explanation = broken
+        assert_rows(
+            view,
             fragile=stale(3 * DAY, "mend_build", "fragile,raw.stalled", root_cause=STALLED),
             behind_fragile=stale(21 * HOUR, "mend_build", "fragile_between"),
             # dbt v2 does not tell a hook why it skipped a model.
@@ -314,40 +357,27 @@ class TestALife:
             else stale(21 * HOUR, "mend_build", "behind_miswritten"),
         )
 
-        explained = " ".join(project.shelflife("explain", "fragile").stdout.lower().split())
+        explained = " ".join(explanation.lower().split())
         assert "root causes: raw.stalled, fragile. mend the build of fragile: " in explained
         assert "no_such_table" in explained
 
-    def test_a_retry_judges_what_it_builds(self, project):
-        run = project.dbt("retry", check=False)
+    def test_a_retry_judges_what_it_builds(self, retried):
+        statuses, view = retried
         softened = "fail" if engine.is_v2 else "warn"  # v2 retries without the run's --vars
-        assert (run.statuses["fragile"], run.statuses["behind_fragile"]) == (softened, "pass")
-        assert_view(
-            project, fragile=stale(3 * DAY, "mend_source", STALLED), behind_fragile=passes(HOUR)
+        assert (statuses["fragile"], statuses["behind_fragile"]) == (softened, "pass")
+        assert_rows(
+            view, fragile=stale(3 * DAY, "mend_source", STALLED), behind_fragile=passes(HOUR)
         )
 
-    def test_an_edit_counts_at_once_and_forgets_nothing(self, project):
-        project.model("forgotten", reading("raw.orders"), fresh("forgotten", **REFERENCE))
-        project.source(
-            "raw",
-            **{name: on_ts(name, "6h") for name in SOURCES}
-            | CHECKS
-            | {
-                "unchecked": on_ts("unchecked", "6h"),
-                "stalled_too": on_ts("stalled_too", "5d"),
-            },
-        )
-        expected = {
-            "over_forgotten": passes(0),
-            "unmeasured": stale(365 * DAY, "mend_source", "raw.unchecked"),
-            "two_causes": stale(3 * DAY, "mend_source", STALLED),
-            "recovering": stale(3 * DAY, "rebuild"),
-            "over_reference": passes(HOUR),
-            "last_years": VERDICTS["last_years"],
-        }
-        before_any_run = by_check(project.shelflife("status", "--format", "json").json())
-        project.dbt("run", "--select", "freshness_status")
-        view = by_check(project.sql("select * from freshness_status"))
+    def test_an_edit_counts_at_once_and_forgets_nothing(self, edited):
+        before_any_run, view = edited
         assert view == before_any_run
-        for name, columns in expected.items():
-            assert view[name][None].items() >= columns.items(), name
+        assert_rows(
+            view,
+            over_forgotten=passes(0),
+            unmeasured=stale(365 * DAY, "mend_source", "raw.unchecked"),
+            two_causes=stale(3 * DAY, "mend_source", STALLED),
+            recovering=stale(3 * DAY, "rebuild"),
+            over_reference=passes(HOUR),
+            last_years=VERDICTS["last_years"],
+        )

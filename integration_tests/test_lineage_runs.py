@@ -1,4 +1,4 @@
-"""The lineage clock where a run has no record of its own to go by. The tests follow one another."""
+"""The lineage clock where a run has no record of its own to go by."""
 
 import shutil
 
@@ -20,10 +20,8 @@ DEFERRED = ["--target", "ci", "--defer", "--state", "prod-artifacts"]
 BY_FOLDER = {"meta": {"shelflife": {"max_staleness": "26h"}}}
 
 
-@pytest.fixture(scope="module")
-def project(new_project, real_warehouse):
+def production(project):
     """Production built `forgotten` and `by_folder` three days ago, and `recent` just now."""
-    project = new_project(real_warehouse)
     project.set_vars(shelflife_now=MOVING_CLOCK)
     prod = project.warehouse.target
     outputs = {"prod": prod, "ci": prod | {"schema": "pr_1"}}
@@ -42,6 +40,11 @@ def project(new_project, real_warehouse):
     (project.path / "prod-artifacts").mkdir()
     shutil.copy(project.path / "target/manifest.json", project.path / "prod-artifacts")
     return project
+
+
+@pytest.fixture(scope="module")
+def project(new_project, real_warehouse):
+    return production(new_project(real_warehouse))
 
 
 @pytest.mark.core
@@ -63,7 +66,10 @@ def test_a_build_judges_its_folder_checks_by_what_it_built(project):
 
 
 @pytest.mark.wider
-def test_a_build_from_before_the_upgrade_is_no_fresher_than_its_inputs_are_now(project):
+def test_a_build_from_before_the_upgrade_is_no_fresher_than_its_inputs_are_now(
+    new_project, real_warehouse
+):
+    project = production(new_project(real_warehouse))
     project.sql("delete from shelflife__shop__holdings")
     project.sql("update shelflife__shop__builds set attempted_at = null, outcome = null")
     project.table("raw.orders", "ts timestamp", [ago(days=2)])

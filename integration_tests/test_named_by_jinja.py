@@ -3,7 +3,14 @@
 import pytest
 
 from integration_tests.harness import fresh
-from integration_tests.harness.lineage import ago, assert_built_verdicts, on_ts, relation, stale
+from integration_tests.harness.lineage import (
+    ago,
+    as_failures,
+    on_ts,
+    relation,
+    stale,
+    stored_failures,
+)
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, passes, warns
 
 pytestmark = [pytest.mark.wider, pytest.mark.v1("dbt v2 does not give a model's compiled SQL")]
@@ -61,7 +68,7 @@ def test_a_table_that_a_macro_names_is_an_input(new_project, warehouse):
         project.model(name, sql, fresh(name, "26h"), config=config)
 
     run = project.dbt("build", "--store-failures", "--vars", "shelflife_enforce: warn")
-    assert_built_verdicts(project, run, VERDICTS)
+    assert stored_failures(project, run, VERDICTS) == as_failures(VERDICTS)
     Verdicts.of(project, build=False).assert_checks(VERDICTS)
     Verdicts.of(project).assert_checks(VERDICTS)
 

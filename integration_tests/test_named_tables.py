@@ -77,6 +77,7 @@ def cases(count):
 
 def test_it_finds_every_name_and_nothing_else():
     macros = load_macros()
+    macros.abilities = lambda: {"quote": '"'}
     for code, names in cases(500).items():
         assert macros.names_after_from(code) == names, code
 

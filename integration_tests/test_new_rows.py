@@ -1,8 +1,10 @@
-"""A build of an incremental model is no evidence that it took rows. The tests follow one another.
+"""A build of an incremental model is no evidence that it took rows.
 
 Each model was first built three days ago. raw.orders then had a row with a huge id, and has had
 one more since, an hour ago.
 """
+
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +12,8 @@ from integration_tests.harness import NOW, engine, fresh
 from integration_tests.harness.lineage import (
     MOVING_CLOCK,
     ago,
-    assert_built_verdicts,
-    assert_view,
+    as_failures,
+    assert_rows,
     dashboards,
     exposure,
     on_ts,
@@ -19,6 +21,8 @@ from integration_tests.harness.lineage import (
     relation,
     run_at,
     stale,
+    stored_failures,
+    view_of,
 )
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, fails, passes, warns
 
@@ -179,37 +183,32 @@ def expected(warehouse):
     }
 
 
-def test_the_build_that_takes_no_rows_says_so(project, expected):
+# Each stage moves the project on from the one before, and returns what it saw.
+stage = pytest.fixture(scope="module")
+
+
+@stage
+def built(project, expected):
     options = ("--store-failures", "--vars", "shelflife_enforce: warn")
     run = run_at(project, NOW, "build", "--exclude", *BACKFILLED, *options)
-    assert_built_verdicts(project, run, expected)
-    assert_view(project, **dict.fromkeys(BACKFILLED, fails("too_old", 3 * DAY + HOUR)))
+    return stored_failures(project, run, expected), view_of(project)
 
 
-def test_a_backfill_is_no_evidence_and_all_three_agree(project, expected):
+@stage
+def backfilled(project, built):  # noqa: ARG001
     given = "{start: '2026-02-01', end: '2026-02-28', day: '2026-02-09'}"
     project.dbt("run", "--select", *BACKFILLED, "--vars", given)
     for name in BACKFILLED:
         assert project.sql(f"select count(*) as n from {name}") == [{"n": 2}]
-    Verdicts.of(project, build=False).assert_checks(expected | dict.fromkeys(BACKFILLED, STUCK))
-
-
-def test_a_dashboard_warns_with_a_limit_or_none(project):
-    found = dashboards(project, "status", "staleness_seconds", "message")
-    assert found["limited"][:2] == found["board"][:2] == ("warn", 3 * DAY)
-    assert found["board"][2] == (
-        "unchecked has no check, and no build has brought unchecked newer rows,"
-        " though its inputs have moved."
+    return SimpleNamespace(
+        verdicts=Verdicts.of(project, build=False),
+        boards=dashboards(project, "status", "staleness_seconds", "message"),
+        dry_run=project.shelflife("rebuild", "--dry-run", "--select", *BACKFILLED),
     )
 
 
-def test_a_rebuild_is_still_offered_after_a_backfill(project):
-    run = project.shelflife("rebuild", "--dry-run", "--select", *BACKFILLED)
-    assert sorted(run.stdout.split()) == sorted(BACKFILLED), run.output
-
-
-def test_what_ends_the_warning_and_what_does_not(project):
-    """Newer rows do, and `allow_no_new_rows` at once. A change in what is measured does not."""
+@stage
+def edited(project, backfilled):  # noqa: ARG001
     sql = MODELS["spoiled"][0]
     project.model("spoiled", sql, fresh("spoiled", "26h"), config=INCREMENTAL | ALLOWED)
     project.model(
@@ -220,8 +219,37 @@ def test_what_ends_the_warning_and_what_does_not(project):
     )
     project.model("slipped", reading(), config={"meta": {"shelflife": {"rebuild_every": "often"}}})
     project.dbt("run", "--select", *BACKFILLED, "by_event_time")
-    assert_view(
-        project,
+    return view_of(project)
+
+
+def test_the_build_that_takes_no_rows_says_so(built, expected):
+    failures, view = built
+    assert failures == as_failures(expected)
+    assert_rows(view, **dict.fromkeys(BACKFILLED, fails("too_old", 3 * DAY + HOUR)))
+
+
+def test_a_backfill_is_no_evidence_and_all_three_agree(backfilled, expected):
+    backfilled.verdicts.assert_checks(expected | dict.fromkeys(BACKFILLED, STUCK))
+
+
+def test_a_dashboard_warns_with_a_limit_or_none(backfilled):
+    found = backfilled.boards
+    assert found["limited"][:2] == found["board"][:2] == ("warn", 3 * DAY)
+    assert found["board"][2] == (
+        "unchecked has no check, and no build has brought unchecked newer rows,"
+        " though its inputs have moved."
+    )
+
+
+def test_a_rebuild_is_still_offered_after_a_backfill(backfilled):
+    run = backfilled.dry_run
+    assert sorted(run.stdout.split()) == sorted(BACKFILLED), run.output
+
+
+def test_what_ends_the_warning_and_what_does_not(edited):
+    """Newer rows do, and `allow_no_new_rows` at once. A change in what is measured does not."""
+    assert_rows(
+        edited,
         **dict.fromkeys(["spoiled", "mart", "window_by_column", "window_by_count"], passes(HOUR)),
         one_day=passes(HOUR),
         by_event_time=STUCK,

@@ -51,24 +51,42 @@ def run_at(project, time, *arguments, **options):
     return project.dbt(*arguments, **options)
 
 
-def assert_view(project, **expected):
-    """Holds some columns of some checks in `freshness_status` to their values."""
-    rows = by_check(project.sql("select * from freshness_status"))
+def view_of(project):
+    """The rows of `freshness_status`, by check."""
+    return by_check(project.sql("select * from freshness_status"))
+
+
+def runner_view_of(project):
+    """The same from `shelflife status`."""
+    return by_check(project.shelflife("status", "--format", "json").json())
+
+
+def assert_rows(rows, **expected):
+    """Holds some columns of some checks among these rows to their values."""
     found = {name: {c: rows[name][None][c] for c in columns} for name, columns in expected.items()}
     assert found == expected
 
 
-def assert_built_verdicts(project, run, expected):
-    """Holds the tests of a `dbt build --store-failures` to these verdicts, by check."""
+def assert_view(project, **expected):
+    assert_rows(view_of(project), **expected)
+
+
+def stored_failures(project, run, names):
+    """What the tests of a `dbt build --store-failures` stored, by check."""
     assert "Shelflife could not" not in run.output
     found = {}
-    for name in expected:
+    for name in names:
         columns = "status, reason, staleness_seconds"
         rows = project.sql(f"select {columns} from analytics_dbt_test__audit.{name}")
         found[name] = [tuple(row.values()) for row in rows]
-    assert found == {
+    return found
+
+
+def as_failures(verdicts):
+    """The `stored_failures` of tests that give these verdicts."""
+    return {
         name: [tuple(verdict.values())[:3]] * (verdict["status"] != "pass")
-        for name, verdict in expected.items()
+        for name, verdict in verdicts.items()
     }
 
 
