@@ -582,7 +582,6 @@ def inventory(*assets, selected=None):
         "any",
         {},
         None,
-        "",
         None,
     )
 

@@ -1,13 +1,5 @@
 {% macro exposure_columns() %}
-    {% set names = [
-        "exposure_id",
-        "exposure_name",
-        "exposure_type",
-        "exposure_owner",
-        "exposure_url",
-        "upstream",
-        "label",
-    ] %}
+    {% set names = ["exposure_id", "exposure_name", "exposure_type", "exposure_owner", "exposure_url", "upstream", "label"] %}
     {{ return(dict.fromkeys(names, "varchar")) }}
 {% endmacro %}
 

@@ -97,9 +97,3 @@
         "sql": shelflife.tidy(sql),
     }) }}
 {% endmacro %}
-
-
-{# A probe that was written before the memory of groups existed is out of date once it does. #}
-{% macro group_tripwires(checks) %}
-    {{ return(shelflife.upgrade_tripwires() if checks | selectattr("group_by", "defined") | list else []) }}
-{% endmacro %}

@@ -25,7 +25,8 @@
         {% endif %}
     {% endfor %}
 
-    {% do survey.tripwires.extend(shelflife.group_tripwires(on_rows)) %}
+    {# A grouped probe that was written before the table `groups` existed is out of date once it does. #}
+    {% do survey.tripwires.extend(shelflife.upgrade_tripwires()) if on_rows | selectattr("group_by", "defined") | list %}
 
     {% set probes, involved = [], [] %}
     {% for table in shelflife.survey_tables(on_rows, survey, assume_columns) %}

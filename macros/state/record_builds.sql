@@ -200,7 +200,7 @@
                 {{ shelflife.from_epoch_micros("attempted") }},
                 {{ shelflife.from_epoch_micros(shelflife.warehouse_times([run_started_at])[0]) }},
                 {{ (first_started - run_started) / 1000000 }},
-                {{ "true" if env_var("SHELFLIFE_SELECT", "") else "false" }},
+                {{ "true" if shelflife.is_rebuild() else "false" }},
                 '{{ invocation_id }}',
                 '{{ shelflife.job() }}'
             from ({{ shelflife.rows(some, given) }}) as builds

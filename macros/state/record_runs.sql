@@ -11,7 +11,7 @@
     {% if not rows %} {{ return(none) }} {% endif %}
 
     {% do shelflife.ensure_state() %}
-    {% set now, login = shelflife.now(for_storage=true), shelflife.login() %}
+    {% set now, login = shelflife.now(for_storage=true), shelflife.abilities().login %}
     {% for assets in rows %}
         {% set values = {
             "invocation_id": shelflife.literal(invocation_id),

@@ -44,9 +44,5 @@
 
 {# The entries of a check that `columns` name and that have a value. #}
 {% macro only(columns, check) %}
-    {% set kept = {} %}
-    {% for name, value in check.items() if name in columns and value is not none %}
-        {% do kept.update({name: value}) %}
-    {% endfor %}
-    {{ return(kept) }}
+    {{ return(dict(check | items | selectattr(0, "in", columns) | rejectattr(1, "none"))) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# What the warehouse has, and its limits. Each warehouse says only where it differs from these. #}
+{# Facts and limits of the warehouse. Each gives only what differs from these. docs/architecture.md explains them. #}
 {% macro abilities() %}
     {% set known = shelflife.memory().abilities %}
     {% if not known %}
@@ -16,6 +16,9 @@
             "row_batch_bytes": 700000,
             "probe_batch_bytes": 700000,
             "limits_listings": false,
+            "needs_warehouse": "select 1",
+            "computed_once": "",
+            "login": {},
             "own_tables": [],
             "session_config": none,
             "last_altered": none,

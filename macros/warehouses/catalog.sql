@@ -32,10 +32,6 @@
     {{ return(adapter.dispatch("shelflife_column_types", "shelflife")(select)) }}
 {% endmacro %}
 
-{% macro default__shelflife_column_types(select) %}
-    {% do shelflife.default__shelflife_abilities() %}
-{% endmacro %}
-
 
 {# Whether a quoted name keeps its case in this session. #}
 {% macro quotes_keep_case() %}

@@ -1,9 +1,3 @@
-{# SQL for the columns of `dbt_runs` that say how this session is logged in. #}
-{% macro login() %} {{ return(adapter.dispatch("shelflife_login", "shelflife")()) }} {% endmacro %}
-
-{% macro default__shelflife_login() %} {{ return({}) }} {% endmacro %}
-
-
 {#
     A select of (invocation_id, is_alive) for the open runs: whether the warehouse is working for
     that run now. It is null, or the run is left out, where this role could not see that.
@@ -51,8 +45,4 @@
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}
 {% macro sleep_statement(seconds) %}
     {{ return(adapter.dispatch("shelflife_sleep_statement", "shelflife")(seconds)) }}
-{% endmacro %}
-
-{% macro default__shelflife_sleep_statement(seconds) %}
-    {% do shelflife.default__shelflife_abilities() %}
 {% endmacro %}

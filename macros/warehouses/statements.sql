@@ -100,10 +100,6 @@
     {{ return(adapter.dispatch("shelflife_query_error", "shelflife")(select)) }}
 {% endmacro %}
 
-{% macro default__shelflife_query_error(select) %}
-    {% do shelflife.default__shelflife_abilities() %}
-{% endmacro %}
-
 
 {# A statement that fails with this message. #}
 {% macro failing_statement(message) %}
@@ -115,20 +111,8 @@
 {% endmacro %}
 
 
-{# A select that fails only if the warehouse can run nothing. #}
-{% macro needs_warehouse() %}
-    {{ return(adapter.dispatch("shelflife_needs_warehouse", "shelflife")()) }}
-{% endmacro %}
-
-{% macro default__shelflife_needs_warehouse() %} {{ return("select 1") }} {% endmacro %}
-
-
 {# Ends a select whose columns are used many times, so that no expression is copied into each use. #}
-{% macro computed_once() %}
-    {{ return(adapter.dispatch("shelflife_computed_once", "shelflife")()) }}
-{% endmacro %}
-
-{% macro default__shelflife_computed_once() %} {{ return("") }} {% endmacro %}
+{% macro computed_once() %} {{ return(shelflife.abilities().computed_once) }} {% endmacro %}
 
 
 {# SQL without the blank lines that Jinja leaves. #}

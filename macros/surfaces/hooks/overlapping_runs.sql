@@ -9,19 +9,19 @@
     It stops dbt only for a run that it has found, and never because a statement failed.
 #}
 {% macro start_run() %}
-    {% set objections = [] %}
+    {% set reasons_to_stop = [] %}
     {% call shelflife.attempt("record that this run has started") %}
         {% do shelflife.record_start() %}
     {% endcall %}
     {% call shelflife.attempt("look for other runs of the same models") %}
         {% set rivals = shelflife.rival_runs() if shelflife.memory().leased_models else {} %}
-        {% if rivals and shelflife.is_rebuild() %} {% do shelflife.give_way(rivals, objections) %}
-        {% elif rivals %} {% do shelflife.wait_for_rebuilds(rivals, objections) %}
+        {% if rivals and shelflife.is_rebuild() %} {% do shelflife.give_way(rivals, reasons_to_stop) %}
+        {% elif rivals %} {% do shelflife.wait_for_rebuilds(rivals, reasons_to_stop) %}
         {% endif %}
     {% endcall %}
-    {% if objections %}
+    {% if reasons_to_stop %}
         {% do shelflife.record_end() if not shelflife.is_rebuild() %}
-        {% do shelflife.refuse("this run builds nothing", objections[0] ~ ".") %}
+        {% do shelflife.refuse("this run builds nothing", reasons_to_stop[0] ~ ".") %}
     {% endif %}
 {% endmacro %}
 
@@ -91,17 +91,17 @@
 
 
 {# The row stays behind as `held`, which tells the runner that nothing has failed. #}
-{% macro give_way(rivals, objections) %}
+{% macro give_way(rivals, reasons_to_stop) %}
     {% set rival = shelflife.live_rival(rivals) %}
     {% if rival %}
         {% set reason = "another dbt run, started at " ~ rival["started"] ~ ", is building " ~ rival["model"] %}
-        {% do objections.append(reason) %} {% do shelflife.record_state("held", reason) %}
+        {% do reasons_to_stop.append(reason) %} {% do shelflife.record_state("held", reason) %}
     {% endif %}
 {% endmacro %}
 
 
 {# At the limit, a rebuild that is still there stops this run. One whose life cannot be seen does not. #}
-{% macro wait_for_rebuilds(rivals, objections) %}
+{% macro wait_for_rebuilds(rivals, reasons_to_stop) %}
     {% set given, slips = shelflife.setting("rebuild_wait"), [] %}
     {% set seconds = shelflife.duration(given, slips, "shelflife_rebuild_wait") %}
     {% do log("Shelflife: var " ~ slips[0] ~ " It is taken as 1h.", info=true) if slips %}
@@ -122,7 +122,7 @@
             {% do log("Shelflife: this role cannot see whether that rebuild still runs, so this run goes on.", info=true) %}
             {% break %}
         {% else %}
-            {% do objections.append(
+            {% do reasons_to_stop.append(
                 words ~ ", and has not ended in " ~ limit ~ ". Building it twice at once could double rows."
                 ~ " Run this again later, or raise var shelflife_rebuild_wait"
             ) %}

@@ -88,7 +88,6 @@
         "selected": selected,
         "databases": listings,
         "files": files,
-        "needs_warehouse": shelflife.needs_warehouse(),
         "abilities": warehouse,
         "timezone": zone,
         "quote": warehouse["quote"],

@@ -73,7 +73,6 @@
             (shelflife.upgrade_tripwires() if has_builds or rebuilds else [])
             + [shelflife.environment().get("tripwire")] | select | list
         ),
-        "needs_warehouse": shelflife.needs_warehouse(),
         "abilities": shelflife.abilities(),
         "is_whole_project": selected is none,
         "status_columns": shelflife.status_columns(),

@@ -10,18 +10,17 @@
         {% do newest.update({kind: shelflife.tidy(shelflife.newest_in_column(kind))}) %}
         {% do in_utc.update({kind: shelflife.value_in_utc("<column>", kind, zone)}) %}
     {% endfor %}
-    {% set since = shelflife.time("<since>") %}
+    {% set since, wrote_table = shelflife.time("<since>"), "load_id in (select _dlt_load_id from <table>)" %}
     {{ return({
         "newest": newest,
         "in_utc": in_utc,
         "verdicts": shelflife.tidy(shelflife.trial_verdicts(zone)),
         "by_day": shelflife.tidy(shelflife.updates_by_day("<updates>")),
         "values": shelflife.tidy(shelflife.value_updates(since)),
-        "loads": shelflife.tidy(shelflife.load_updates("loads", "load_id in " ~ shelflife.loads_in_table())),
+        "loads": shelflife.tidy(shelflife.load_updates("loads", wrote_table)),
         "dataset_runs": shelflife.tidy(shelflife.load_updates("runs", "true")),
         "pipeline_runs": shelflife.tidy(shelflife.load_updates(
-            "runs",
-            "schema_name in (select schema_name from <loads> where load_id in " ~ shelflife.loads_in_table() ~ ")",
+            "runs", "schema_name in (select schema_name from <loads> where " ~ wrote_table ~ ")"
         )),
         "deliveries": shelflife.tidy(shelflife.delivery_updates()),
         "builds": shelflife.tidy(shelflife.build_updates()),
@@ -59,7 +58,7 @@
         {% do read.update({name: measure.replace("max(", "(").replace("<value>", column)}) %}
     {% endfor %}
     {% set local = (
-        shelflife.cast_as(column ~ (" + 1" if kind == "date" else ""), "datetime") if is_typed
+        shelflife.cast_as(shelflife.add_days(column, 1) if kind == "date" else column, "datetime") if is_typed
         else "coalesce(" ~ read.newest_local ~ ", " ~ shelflife.cast_as(read.newest_day, "datetime") ~ ")"
     ) %}
     {% set utc = local if zone == "UTC" else shelflife.local_to_utc(local, shelflife.literal(zone)) %}
@@ -144,7 +143,7 @@
                     partition by subject, trail order by max(arrived_at) desc
                 ) as recency
             from advances
-            group by subject, trail, {{ shelflife.cast_as("arrived_at", "date") }}
+            group by subject, trail, cast(arrived_at as date)
         )
 
     select *
@@ -164,9 +163,6 @@
     where seen_at > {{ since }}
     group by {{ shelflife.start_of("minute", "seen_at") }}
 {% endmacro %}
-
-
-{% macro loads_in_table() %} {{ return("(select _dlt_load_id from <table>)") }} {% endmacro %}
 
 
 {# From dlt's table of loads, which <loads> names. #}

@@ -3,7 +3,6 @@
     read are found through `graph`, which makes no edges, so dbt could not order them.
 #}
 {% macro write_live_views() %}
-    {% do shelflife.ensure_state() %}
     {% set project, now = shelflife.read_project(), shelflife.now(for_storage=true) %}
     {% set assets, exposures = shelflife.place_assets() %}
     {% set parts = {"existing": shelflife.existing_parts(), "wanted": []} %}

@@ -1,3 +1,4 @@
+{# The planner never merges a select that has an offset into the select around it. #}
 {% macro postgres__shelflife_abilities() %}
     {{ return({
         "types": {"varchar": "text", "datetime": "timestamp", "double": "double precision"},
@@ -5,6 +6,12 @@
         "cuts_long_names": true,
         "longest_statement": 100000000,
         "probe_batch_bytes": 60000,
+        "computed_once": "offset 0",
+        "login": {
+            "user_name": "session_user",
+            "application": "current_setting('application_name')",
+            "session_id": "cast(pg_backend_pid() as text)",
+        },
         "own_tables": ["view_key"],
         "rebuilds_drop_views": true,
         "drops_only_empty_schemas": true,

@@ -1,6 +1,6 @@
 {# One transaction, with no `cascade`: that would take the user's views too. #}
 {% macro postgres__shelflife_removal(made) %}
-    {% do made.update(function=shelflife.postgres_functions("read_[0-9a-f]{16}|without_jit")) %}
+    {% do made.update(function=shelflife.postgres__functions("read_[0-9a-f]{16}|without_jit")) %}
     {% set statements = [] %}
     {% for kind in ("view", "function", "table") if made[kind] %}
         {% do statements.append("drop " ~ kind ~ " if exists " ~ made[kind] | join(", ")) %}

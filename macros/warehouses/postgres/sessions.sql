@@ -1,12 +1,3 @@
-{% macro postgres__shelflife_login() %}
-    {{ return({
-        "user_name": "session_user",
-        "application": "current_setting('application_name')",
-        "session_id": "cast(pg_backend_pid() as text)",
-    }) }}
-{% endmacro %}
-
-
 {#
     dbt opens a session for each node, so a run's are those of its user and application. The
     runner's have another application name. Of another role's session, only those two can be read.

@@ -69,10 +69,6 @@
 {% endmacro %}
 
 
-{# The planner merges no select that has an offset into the one around it. #}
-{% macro postgres__shelflife_computed_once() %} {{ return("offset 0") }} {% endmacro %}
-
-
 {% macro postgres__shelflife_failing_statement(literal) %}
     {{ return("do $$ begin raise exception using message = " ~ literal ~ "; end $$") }}
 {% endmacro %}

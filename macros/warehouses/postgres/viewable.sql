@@ -6,7 +6,8 @@
     its functions, so this one answers only to a key, which the view takes from a table of ours.
 #}
 {% macro postgres__shelflife_viewable(probes, checks) %}
-    {% set path, probes = shelflife.postgres__safe_path(probes, checks) %}
+    {% set path, lacks_operators = shelflife.postgres__search_path() %}
+    {% set probes = shelflife.postgres__without_users_sql(probes, checks) if lacks_operators else probes %}
     {% set listed, columns, types = [], {"check_id": "varchar"}, shelflife.columns("readings") %}
     {% for probe in probes %}
         {% do listed.append({"checks": probe.checks, "sql": probe.sql}) %}
@@ -16,17 +17,17 @@
     {% endfor %}
     {% set keys = shelflife.state_relation("view_key") %}
     {% do shelflife.alter("create table if not exists " ~ keys ~ " as select gen_random_uuid() as view_key") %}
-    {% set lock = shelflife.query("select md5(cast(view_key as text)) from " ~ keys)[0][0] %}
+    {% set key_digest = shelflife.query("select md5(cast(view_key as text)) from " ~ keys)[0][0] %}
     {% set body %}
         declare probe json; readings json;
         begin
-            if md5(cast($1 as text)) is distinct from '{{ lock }}' then
+            if md5(cast($1 as text)) is distinct from '{{ key_digest }}' then
                 raise insufficient_privilege using message = 'only the freshness views may call this function';
             end if;
             for probe in select json_array_elements({{ shelflife.literal(tojson(listed)) }}) loop
                 begin
                     execute 'select json_agg(probe) from (' || (probe ->> 'sql') || ') as probe' into readings;
-                    raise sqlstate 'SL000'; {# which undoes the block, and so lets go of its locks #}
+                    raise sqlstate 'SL000'; {# Raising rolls the block back, which releases its locks. #}
                 exception
                     when sqlstate 'SL000' then null;
                     when others then
@@ -60,32 +61,36 @@
 
 
 {#
-    (search_path, probes) for that function. Names are found as the profile says, but never where a reader
-    could put its own: in pg_temp, or in public. Yet without its operators, a type such as citext is
-    compared as text. So then public counts if only its owner can create there, and if others can,
-    a check with SQL of its own is an error.
+    The function's search_path, and whether that leaves out operators which a check's SQL may need.
+
+    It is the profile's, if that has one. pg_temp comes last, since any reader can create there.
+    public is left out unless it has the operators of a type such as citext, which would otherwise be
+    compared as text. Even then it is left out if other roles can create their own operators in it.
 #}
-{% macro postgres__safe_path(probes, checks) %}
+{% macro postgres__search_path() %}
     {% if target.get("search_path") %}
-        {{ return((target.search_path ~ ", pg_temp", probes)) }}
+        {{ return((target.search_path ~ ", pg_temp", false)) }}
     {% endif %}
     {% set select %}
         select exists (
             select from aclexplode(nspacl) where privilege_type = 'CREATE' and grantee != nspowner and not exists (
                 select from pg_roles where oid = grantee and (rolsuper or rolname in (current_user, session_user))
             )
-        )
+        ) as others_can_create
         from pg_namespace
         where nspname = 'public' and exists (
             select from pg_operator join pg_cast on castsource = oprleft and castcontext = 'i'
             where oprnamespace = pg_namespace.oid and oprname = '=' and casttarget = 'text'::regtype
         )
     {% endset %}
-    {% set is_open = shelflife.query(select) | map("first") | list %}
-    {% if not is_open or not is_open[0] %}
-        {{ return(('"$user", ' ~ ("public, " if is_open else "") ~ "pg_temp", probes)) }}
-    {% endif %}
+    {% set rows = shelflife.query(select) %}
+    {% set has_operators, is_unsafe = rows != [], rows != [] and rows[0][0] %}
+    {{ return(('"$user", ' ~ ("public, " if has_operators and not is_unsafe else "") ~ "pg_temp", is_unsafe)) }}
+{% endmacro %}
 
+
+{# These probes, with an error in place of each that runs SQL of the user's: a filter, a query or an expression. #}
+{% macro postgres__without_users_sql(probes, checks) %}
     {% set sound, survey, with_sql = [], {"problems": {} }, [] %}
     {% for check in checks if check.get("where") or check.get("loaded_at_query") or not check.get("column_name", "a").strip('"').isidentifier() %}
         {% do with_sql.append(check["check_id"]) %}
@@ -101,19 +106,19 @@
         {% else %} {% do sound.append(probe) %}
         {% endif %}
     {% endfor %}
-    {{ return(('"$user", pg_temp', sound + ([shelflife.problem_probe(survey.problems.items())] if survey.problems else []))) }}
+    {{ return(sound + ([shelflife.problem_probe(survey.problems.items())] if survey.problems else [])) }}
 {% endmacro %}
 
 
 {% macro postgres__shelflife_sweep_viewable() %}
-    {% for function in shelflife.postgres_functions("read_[0-9a-f]{16}", only_unused=true) %}
+    {% for function in shelflife.postgres__functions("read_[0-9a-f]{16}", only_unused=true) %}
         {% do shelflife.alter("drop function if exists " ~ function) %}
     {% endfor %}
 {% endmacro %}
 
 
 {# The signatures of our functions whose names, after the project's prefix, match this pattern. #}
-{% macro postgres_functions(pattern, only_unused=false) %}
+{% macro postgres__functions(pattern, only_unused=false) %}
     {% set place = shelflife.locate(shelflife.state_relation("")) %}
     {% set select %}
         select format('%I.%I(%s)', nspname, proname, oidvectortypes(proargtypes))

@@ -1,6 +1,6 @@
 {#
-    Stored text names its lack of collation, where a new column would take the schema's.
-    dbt v2's count of the rows that it wrote cannot be relied on.
+    Without `collate ''`, a new column would take the schema's default collation. Snowflake answers
+    `select 1`, and any cached query, without a warehouse. dbt v2's count of rows written is unreliable.
 #}
 {% macro snowflake__shelflife_abilities() %}
     {{ return({
@@ -8,6 +8,8 @@
         "unquoted_case": "upper",
         "escapes_with_backslash": true,
         "limits_listings": true,
+        "needs_warehouse": "select random() as drawn from table(generator(rowcount => 1))",
+        "login": {"user_name": "current_user()", "session_id": "current_session()"},
         "session_config": "snowflake_warehouse",
         "last_altered": "last_altered",
         "dynamic_tables": "table({}.information_schema.dynamic_tables(result_limit => 10000))",

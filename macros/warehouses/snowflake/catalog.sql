@@ -34,12 +34,6 @@
 {% endmacro %}
 
 
-{# Snowflake answers `select 1`, or what it has cached, without a warehouse. #}
-{% macro snowflake__shelflife_needs_warehouse() %}
-    {{ return("select random() as drawn from table(generator(rowcount => 1))") }}
-{% endmacro %}
-
-
 {% macro snowflake__shelflife_query_error(select) %}
     {{ return(shelflife.snowflake__error_of("select 1 from (" ~ select ~ ") limit 0")) }}
 {% endmacro %}

@@ -1,8 +1,3 @@
-{% macro snowflake__shelflife_login() %}
-    {{ return({"user_name": "current_user()", "session_id": "current_session()"}) }}
-{% endmacro %}
-
-
 {#
     A run's signs are its user's queries that are under way, or ended a moment ago. The runner's
     own end in a comment, and do not count. If the run's start hook had dbt's comment on its

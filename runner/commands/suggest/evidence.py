@@ -206,7 +206,7 @@ class EvidenceReader:
             return []
 
         def require_warehouse() -> object:
-            return self._connection.query(self._inventory.needs_warehouse)
+            return self._connection.query(self._inventory.abilities.needs_warehouse)
 
         longest = max((len(sql) for _, sql in selects), default=1)
         size = min(_SELECTS_PER_STATEMENT, self._inventory.abilities.row_batch_bytes // longest)

@@ -85,7 +85,6 @@ class Inventory(Struct, frozen=True):
     unquoted_case: Literal["upper", "lower", "any"]  # of the names that need no quotes
     kinds: dict[str, str]  # a pattern of the type names of each kind of column
     queries: Queries
-    needs_warehouse: str  # a select that fails only if the warehouse can run nothing
     abilities: Abilities
     files: tuple[File, ...] = ()
 

@@ -51,7 +51,7 @@ class Recorded(Struct, frozen=True):
 def recording(
     history: History, verdicts: Sequence[Verdict], *selects: str
 ) -> Iterator[tuple[Ledger, Recorded]]:
-    """Record the tick, in one transaction with the block. The selects are those that it reads."""
+    """Record the tick, in one transaction with the block. `selects` are what the block reads."""
     plan, groups_digest = history.plan, _groups_digest(verdicts)
 
     def count_tick(ledger: Ledger) -> str:
@@ -114,7 +114,7 @@ def _groups_digest(verdicts: Sequence[Verdict]) -> str:
 
 
 def _checks_digest(plan: Plan, ledger: Ledger) -> str:
-    """A tick on a selection removes no check, so a whole tick will not accept its digest."""
+    """A tick on a selection removes no check. Its digest differs, so the next whole tick does."""
     is_whole = plan.is_whole_project or ledger.checks_digest == plan.digest
     return plan.digest if is_whole else f"{plan.digest} selected"
 

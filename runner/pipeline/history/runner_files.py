@@ -1,6 +1,6 @@
-"""What a runner keeps under target/, in a table, for the runners that start without it.
+"""A table of the files that a runner keeps under target/, for runners that start without them.
 
-They have no plan yet. So this is the one state table that is found without dbt, and whose SQL is
+Those have no plan yet. So this is the one state table that is found without dbt, and whose SQL is
 written here.
 """
 
@@ -36,7 +36,7 @@ class RunnerFiles(Struct, frozen=True):
         parts = {row["part"]: row["content"] for row in rows}
         try:
             return zlib.decompress(b64decode("".join(parts[n] for n in range(len(parts)))))
-        except (KeyError, TypeError, ValueError, zlib.error):
+        except (KeyError, TypeError, ValueError, zlib.error):  # missing, or only partly written
             return None
 
     def write(self, name: str, content: bytes) -> None:
@@ -50,7 +50,7 @@ class RunnerFiles(Struct, frozen=True):
             )
 
     def remove(self, name: str) -> None:
-        """The oldest files go with it, to leave room for one more."""
+        """Also delete the oldest files, to leave room for one more."""
         self.session.query(
             f"delete from {self.table} where name = '{name}' or name in ("
             "select name from ("
@@ -74,7 +74,7 @@ def found_files(
 
 
 def _only_table(connection: Connection, home: StateHome) -> str:
-    """Of two, neither is trusted: anyone who may create a schema could have made one of them."""
+    """If two match, neither is trusted: anyone who may create a schema could have forged one."""
     driver = connection.driver
     listed = connection.query(
         f"select table_catalog, table_schema, table_name, {driver.current_database} as here"

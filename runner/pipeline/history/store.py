@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ...shared.blanks import filled
+from ...shared.console import say
 from ...shared.errors import ShelflifeError
 from ..planning.plan import UNION, Plan
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
@@ -34,7 +35,7 @@ class Ledger(Struct, frozen=True):
 
 
 Lock = Callable[[Ledger], str]
-"""Gives an update of the ledger that changes no row unless its tick is still this one's."""
+"""Gives the update that locks the ledger. It changes no row if the tick has moved since."""
 
 
 class History:
@@ -52,8 +53,8 @@ class History:
     def transaction(self, *selects: str, lock: Lock | None = None) -> Iterator[Ledger]:
         """All of the block's writes or none, with no other writer in between.
 
-        The selects are read in one statement, for a block that reads each before it writes there.
-        It is given the ledger as that was before the lock, with the time after it.
+        The `selects` are fetched at the start, in one statement. The block must `read` each before
+        it writes to that table. The ledger that it gets was read before the lock, but `now` after.
         """
         try:
             ledger = self._begin(lock or (lambda seen: filled(self._sql["lock"], tick=seen.tick)))
@@ -143,7 +144,7 @@ class History:
         return ledger
 
     def _any_ledger(self) -> Ledger | None:
-        """None also where there is no history yet."""
+        """None if its table cannot be read, which means that there is no history yet."""
         try:
             return self._ledger()
         except QueryTimeoutError:
@@ -168,13 +169,18 @@ class History:
 
     def _migrate(self, stored_format: int) -> None:
         state = self.plan.state
-        with suppress(QueryError):  # a role may own the schema and have no right to create one
+        schema_error = None
+        try:
             self.session.query(state.create_schema)
+        except QueryError as error:  # harmless if the schema exists, which the migrations will show
+            schema_error = str(error)
         try:
             for statement in chain.from_iterable(state.migrations[stored_format:]):
                 self.session.query(statement)
         except QueryError as error:
             if not stored_format:
+                if schema_error not in {None, str(error)}:
+                    say(f"Warning: cannot create the schema {state.schema}: {schema_error}")
                 raise
             raise ShelflifeError(
                 f"The history in {state.schema} is in format {stored_format}, and cannot be"
@@ -182,7 +188,7 @@ class History:
             ) from error
 
     def _rollback(self) -> None:
-        with suppress(QueryError):
+        with suppress(QueryError):  # no transaction was open, or it ended with the connection
             self.session.query(self._sql["rollback"])
 
 

@@ -71,21 +71,20 @@ class Plan(Lineage, frozen=True, dict=True):
     project: str
     dbt_version: str
     checks: list[Check]
-    implied_checks: list[Check]  # no user's: measured for the lineage clock alone
+    implied_checks: list[Check]  # declared by nobody, and measured only for the lineage clock
     clocks: dict[str, ClockWords]
     is_whole_project: bool
     digest: str  # of the checks
     views_digest: str  # of what the views are written from
     probes: list[Probe]
     shapes: list[Shape]
-    tripwires: list[str]
-    needs_warehouse: str  # a select that fails only if the warehouse can run nothing
+    tripwires: list[str]  # selects that find a row once the plan is out of date
     abilities: Abilities
-    judges: dict[str, str]
+    judges: dict[str, str]  # the verdict's SQL, for each mix of features
     blame: Blame
     rebuilds: RebuildPlan | None  # none if the project has no model
     sightings: Sightings
-    dbt_runs: RunsPlan | None  # none also where no dbt run can overlap with the runner
+    dbt_runs: RunsPlan | None  # none with no rebuilds, or if no run can overlap with the runner
     history_queries: dict[str, str]  # for `report` and `explain`, by name
     status_columns: list[str]
     slots: dict[str, str]
@@ -142,7 +141,7 @@ class Plan(Lineage, frozen=True, dict=True):
         return fill_in_batches(template, self.slots["rows"], rows, self.abilities)
 
     def judging(self, template: str, subjects: list[dict[str, object]]) -> Iterator[str]:
-        """A judge over rules and readings. Their holidays, which are long, move to `shared`."""
+        """The statements that judge these rows. Each list of holidays is sent once, in `shared`."""
         lists: dict[object, int] = {}
         for subject in subjects:
             if (holidays := subject.pop("calendar_holidays", None)) is not None:

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
-_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")  # which PostgreSQL's text cannot hold
+from ...shared.grouping import batched_by_size
+
+_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")  # PostgreSQL's text cannot hold a NUL
 
 
 class JsonQuotes(Struct, frozen=True):
@@ -18,11 +20,12 @@ class JsonQuotes(Struct, frozen=True):
 
 
 class Abilities(Struct, frozen=True):
-    """What the runner needs of macros/warehouses/abilities.sql, which explains each."""
+    """Those of macros/warehouses/abilities.sql that the runner needs."""
 
     json_quotes: JsonQuotes
     row_batch_bytes: int
     probe_batch_bytes: int
+    needs_warehouse: str
     bills_time_awake: bool
 
 
@@ -37,7 +40,7 @@ def fill_in_batches(
     """As many statements as the rows need."""
     quotes, most_bytes = abilities.json_quotes, abilities.row_batch_bytes
     room = max(most_bytes - len(template), most_bytes // 10)
-    for some in _by_size(_as_json(rows, quotes), room):
+    for some in batched_by_size(_as_json(rows, quotes), lambda row: len(row) + len(",\n"), room):
         yield template.replace(slot, _literal(some, quotes))
 
 
@@ -50,16 +53,3 @@ def _as_json(rows: Iterable[object], quotes: JsonQuotes) -> Iterator[bytes]:
     for row in rows:
         text = msgspec.json.encode(row).replace(quote, escape)
         yield _NUL.sub(rb"\1\\ufffd", text) if rb"\u0000" in text else text
-
-
-def _by_size(items: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
-    some: list[bytes] = []
-    size = 0
-    for item in items:
-        if some and size + len(item) > limit:
-            yield some
-            some, size = [], 0
-        some.append(item)
-        size += len(item) + 2
-    if some:
-        yield some

@@ -1,4 +1,4 @@
-"""Carry verdicts, with their places in the lineage and last builds, to the SQL that blames."""
+"""Add root causes and next steps to verdicts, by running macros/verdict/blame.sql over them."""
 
 from collections.abc import Iterator, Mapping
 

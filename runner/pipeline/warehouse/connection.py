@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from ...shared.background import in_background
+from ...shared.console import say
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets, redact, remember_credentials
@@ -21,9 +22,9 @@ from .duckdb_file import is_locked, lock_timeout_for
 
 Row = dict[str, Any]
 
-# Threads of one process would share a DuckDB file, and its transactions clash.
+# Threads of one process share a DuckDB file, where their transactions would conflict.
 _one_at_a_time = Lock()
-# The columns that may quote dbt or a driver. Names and keys must stay as they are.
+# The columns to redact, since they may quote an error. Redacting a name or a key would break it.
 _FREE_TEXT = re.compile(r"(advice|detail|error|message|note)$")
 _AFTERWORD = re.compile(r"\n(?:LINE \d|(?:HINT|DETAIL|CONTEXT):  )")
 
@@ -41,7 +42,7 @@ class QueryLockedError(QueryError):
 
 
 class Session(Struct, frozen=True):
-    """A cursor: the statements of a transaction go through one."""
+    """One cursor. All the statements of a transaction must go through the same session."""
 
     driver: Driver
     cursor: Cursor
@@ -67,7 +68,7 @@ class Connection(Struct, frozen=True):
     target: Target
     timeout: float
     reopen: Callable[[], "Connection"]  # a new login, which sees all that was committed before it
-    is_read_only: bool  # as its user asked, though only DuckDB would refuse a write
+    is_read_only: bool  # as the caller asked. Only DuckDB enforces it
 
     @property
     def is_held(self) -> bool:
@@ -78,7 +79,7 @@ class Connection(Struct, frozen=True):
         return self.target.is_confined and self.driver.was_denied_a_file
 
     def session(self, *, lasting: bool = True) -> Session:
-        if self.driver.is_let_go:
+        if self.driver.is_closed:
             raise QueryError("the connection is closed")
         try:
             return Session(self.driver, self.driver.cursor(lasting=lasting), self.timeout)
@@ -91,7 +92,7 @@ class Connection(Struct, frozen=True):
 
     def free_memory(self) -> None:
         """Call it while no statement runs."""
-        in_background(self.driver.free_memory).result()  # in this thread, DuckDB would eat a Ctrl-C
+        in_background(self.driver.free_memory).result()  # DuckDB swallows Ctrl-C in the main thread
 
 
 @contextmanager
@@ -106,19 +107,21 @@ def connect(
 ) -> Iterator[Connection]:
     """Hold the warehouse for the block and no longer, so that a DuckDB file is free outside it.
 
-    Threads take turns, unless `in_turn` is off, which is never right for a DuckDB file.
+    One thread connects at a time, unless `in_turn` is off. Never turn it off for a DuckDB file.
     """
     login = Login(project, target, dotenv, timeout, lock_timeout_for(timeout), read_only)
     remember_credentials(environment(dotenv))
 
-    def let_go(driver: Driver) -> None:
-        driver.is_let_go = True
-        with suppress(Exception):  # what was committed is safe, and the rest is reported
+    def close(driver: Driver) -> None:
+        driver.is_closed = True
+        try:
             in_background(driver.close).result(timeout)
+        except Exception as error:  # noqa: BLE001 - raising would hide the block's own outcome
+            say(f"Warning: the connection did not close: {_first_words(error) or 'no answer'}")
 
     def open_one() -> Connection:
         driver = _log_in(login)
-        opened.callback(let_go, driver)
+        opened.callback(close, driver)
         return Connection(driver, target, timeout, open_one, read_only)
 
     with _one_at_a_time if in_turn else nullcontext(), ExitStack() as opened:

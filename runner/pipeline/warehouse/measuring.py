@@ -46,12 +46,12 @@ def _finds_a_row(connection: Connection, tripwires: list[str]) -> bool:
         return bool(connection.query(UNION.join(tripwires)))
     except QueryTimeoutError:
         raise
-    except QueryError:  # one raises until what it waits for is there, and must not hide the rest
+    except QueryError:  # a tripwire may raise while its table is missing, so ask each alone
         return len(tripwires) > 1 and any(_finds_a_row(connection, [one]) for one in tripwires)
 
 
 def measure(connection: Connection, plan: Plan, known_failing: frozenset[str]) -> ProbeResults:
-    """The verdicts on the selected checks. Those on the lineage clock follow from the others."""
+    """The verdicts on the selected checks. Those on the lineage clock are judged last."""
     verdicts, failing = list[Verdict](), frozenset[str]()
     interruption, lost_history = None, False
     try:
@@ -82,7 +82,7 @@ def _batches(plan: Plan, so_far: list[Verdict]) -> Iterator[list[Probe]]:
         yield direct[start : start + _PROBES_PER_BATCH]
     if followers := [probe for probe in plan.probes if probe.inputs is not None]:
         inputs = as_inputs(so_far)
-        yield [_fed(plan, probe, inputs) for probe in followers]
+        yield [_with_inputs(plan, probe, inputs) for probe in followers]
 
 
 def as_inputs(verdicts: Iterable[Verdict]) -> dict[str, Row]:
@@ -103,7 +103,7 @@ def as_inputs(verdicts: Iterable[Verdict]) -> dict[str, Row]:
     return rows
 
 
-def _fed(plan: Plan, probe: Probe, inputs: Mapping[str, Row]) -> Probe:
+def _with_inputs(plan: Plan, probe: Probe, inputs: Mapping[str, Row]) -> Probe:
     """The probe with its inputs' verdicts in its slot."""
     rows = [inputs[id_] for id_ in probe.inputs or () if id_ in inputs]
     return replace(probe, sql=plan.statement(probe.sql, rows))

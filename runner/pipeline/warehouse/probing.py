@@ -1,10 +1,11 @@
 """Run probes in unions, where one bad table must not hide the rest."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from ...shared.background import in_parallel
+from ...shared.grouping import batched_by_size
 from ..planning.plan import Plan, Probe
 from .connection import Connection, Row
 from .halving import query_in_halves
@@ -23,7 +24,7 @@ class Prober:
 
     @property
     def failing(self) -> frozenset[str]:
-        """A probe that never had its turn is no more suspect than it was."""
+        """The checks whose probes raised. One that time ran out for stays as it was known."""
         return frozenset(self._failed - (self._unread - self._known_failing))
 
     def read(self, probes: Sequence[Probe]) -> list[Row]:
@@ -31,8 +32,10 @@ class Prober:
         threads = self._connection.target.threads
         sound = [probe for probe in probes if probe.checks[0] not in self._known_failing]
         alone = [[probe] for probe in probes if probe.checks[0] in self._known_failing]
-        # Those that failed before go apart, so that if they hang they use up nobody else's time.
-        work, parts = [*([it] for it in self._unions(sound)), alone], list[list[Row]]()
+        most_bytes = self._plan.abilities.probe_batch_bytes
+        unions = batched_by_size(sound, lambda probe: len(probe.sql), most_bytes, _PROBES_PER_UNION)
+        # Those that failed before share one thread, so that if they hang the rest still run.
+        work, parts = [*([union] for union in unions), alone], list[list[Row]]()
         for start in range(0, len(work), _UNIONS_IN_MEMORY):
             parts += in_parallel(self._read, work[start : start + _UNIONS_IN_MEMORY], threads)
             if len(work) > _UNIONS_IN_MEMORY:
@@ -48,23 +51,10 @@ class Prober:
                 readings += self._failure(probe, "its probe returned no row")
         return readings
 
-    def _unions(self, probes: Sequence[Probe]) -> Iterator[list[Probe]]:
-        most_bytes = self._plan.abilities.probe_batch_bytes
-        union: list[Probe] = []
-        size = 0
-        for probe in probes:
-            if union and (len(union) == _PROBES_PER_UNION or size + len(probe.sql) > most_bytes):
-                yield union
-                union, size = [], 0
-            union.append(probe)
-            size += len(probe.sql)
-        if union:
-            yield union
-
     def _read(self, unions: list[list[Probe]]) -> list[Row]:
-        """One after another, and within a time limit for them all."""
+        """Run the unions one after another, within one time limit for them all."""
         query = partial(self._query, time.monotonic() + 4 * self._connection.timeout)
-        require_warehouse = partial(self._connection.query, self._plan.needs_warehouse)
+        require_warehouse = partial(self._connection.query, self._plan.abilities.needs_warehouse)
         return [
             row
             for union in unions

@@ -53,9 +53,9 @@ class DuckDBFile(DuckDB):
     """A local file, with DuckDB's own settings."""
 
     def free_memory(self) -> None:
-        """DuckDB keeps every block that it has read, until it meets its limit."""
+        """DuckDB caches every block that it reads. Lowering its limit for a moment evicts them."""
         (usual,) = self.handle.execute("select current_setting('memory_limit')").fetchone()
-        with suppress(import_duckdb().Error):
+        with suppress(import_duckdb().Error):  # it frees what it can, and raises if more is left
             self.handle.execute("set memory_limit = '8MB'")
         self.handle.execute(f"set memory_limit = '{usual}'")  # on 1.5, `reset` does not raise it
 
@@ -69,7 +69,7 @@ def open_driver(login: Login) -> DuckDB:
 
 
 def open_profile(profile: "Profile") -> tuple[Any, Callable[[], None]]:
-    """What gives cursors with the profile's settings and attachments, and what closes it."""
+    """A handle whose cursors have the profile's settings and attachments, and how to close it."""
     from .dbt_adapter import log_in
     from .duckdb_profile import open_without_adapter
 
@@ -96,6 +96,6 @@ def _open_file(path: str, login: Login) -> DuckDB:
     opening = partial(duckdb.connect, path, read_only=login.read_only, config=config)
     try:
         handle, is_held = when_free(opening, login.lock_timeout), False
-    except duckdb.IOException as error:  # what cannot be recorded can still be measured
+    except duckdb.IOException as error:  # a file that cannot be written can still be measured
         handle, is_held = opening(read_only=True), is_locked(error)
     return DuckDBFile(handle, handle.close, is_held, path)

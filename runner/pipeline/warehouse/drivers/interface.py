@@ -37,9 +37,9 @@ class Driver(ABC):
     """An open warehouse, which any thread may use. A statement outside `begin` commits itself."""
 
     file: str | None = None  # the local file that it holds, which shuts other processes out
-    is_held = False  # by another process, so that it can be read but not written for now
-    was_denied_a_file = False  # as a confined target is
-    is_let_go = False  # so the threads of a dropped measurement may start no statement
+    is_held = False  # another process has the file, so it can be read but not written
+    was_denied_a_file = False  # a statement tried to read a file that `Target.is_confined` forbids
+    is_closed = False  # so that threads which are still running start no new statement
 
     # Only history/runner_files.py writes SQL with these four. The rest is written by macros.
     longest_literal = 700_000
@@ -65,11 +65,11 @@ class Driver(ABC):
 
     @abstractmethod
     def cancel(self, cursor: Cursor) -> None:
-        """Stop the statement that another thread is running, which has had its time."""
+        """Stop the statement that another thread is running, because its time limit has passed."""
 
     @abstractmethod
     def close(self) -> None:
-        """Let go of the warehouse, of any running statement, and of what was not committed."""
+        """Disconnect, stopping any running statement and rolling back what was not committed."""
 
 
 def fetch_rows(cursor: Cursor) -> list[Row]:

@@ -7,7 +7,7 @@ import than a tick takes.
 import time
 from collections.abc import Mapping
 from concurrent.futures import wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -26,8 +26,8 @@ except ModuleNotFoundError:
         " Install it beside shelflife: `pip install psycopg2-binary`."
     ) from None
 
-# A select that waits for one table holds the others. So it waits in turns that are shorter than
-# the server's deadlock_timeout, and a loader that needs both is never the one to be cancelled.
+# While a select waits for one table it keeps its locks on the others, and could deadlock a loader.
+# So it gives up sooner than the server's deadlock_timeout, and tries again.
 _TURN_SECONDS, _TURNS = 0.4, 10
 _CLOSING_SECONDS = 2  # a server that does not answer must not hold up a stop
 _PASSED_ON = (
@@ -79,7 +79,9 @@ class Postgres(Driver):
         """The server does so itself, at statement_timeout."""
 
     def close(self) -> None:
-        wait([in_background(partial(_end, each)) for each in self._opened], _CLOSING_SECONDS)
+        ending = [in_background(partial(_end, each)) for each in self._opened]
+        for closed in wait(ending, _CLOSING_SECONDS).done:
+            closed.result()
 
     def _connect(self) -> Any:  # noqa: ANN401
         profile, login = self._profile, self._login
@@ -91,7 +93,7 @@ class Postgres(Driver):
             "default_transaction_isolation": "'read committed'",
             # Compiling a verdict takes far longer than running it.
             "jit": "off",
-            # JSON rows are always taken for 100, so a join of thousands would compare every pair.
+            # The planner assumes that JSON has 100 rows, and would join thousands in a nested loop.
             "enable_nestloop": "off",
             **({"role": profile["role"]} if profile.get("role") else {}),
         }
@@ -111,7 +113,7 @@ def _log_in(profile: Mapping[str, Any], variables: Mapping[str, str]) -> Any:  #
     arguments = {
         **given,
         "connect_timeout": 10,
-        # Never dbt's own name, under which a session is a sign that a dbt run is alive.
+        # Not dbt's name: a session with that name counts as a sign that a dbt run is alive.
         "application_name": f"shelflife {profile.get('application_name') or ''}".strip(),
         "client_encoding": "utf8",
         "dbname": profile.get("dbname") or profile.get("database"),
@@ -121,17 +123,16 @@ def _log_in(profile: Mapping[str, Any], variables: Mapping[str, str]) -> Any:  #
     if path := profile.get("search_path"):
         arguments["options"] = "-c search_path=" + path.replace(" ", "\\ ")
     for attempt in range(int(profile.get("retries", 1))):
-        with suppress(psycopg2.OperationalError):
+        with suppress(psycopg2.OperationalError):  # the last try, below, raises it
             return psycopg2.connect(**arguments)
         time.sleep(attempt * attempt)
     return psycopg2.connect(**arguments)
 
 
 def _end(connection: Any) -> None:  # noqa: ANN401
-    with suppress(psycopg2.Error):
+    with closing(connection):
         if connection.info.transaction_status == TRANSACTION_STATUS_ACTIVE:
-            connection.cancel()  # or closing would wait for the statement
-    connection.close()
+            connection.cancel()  # otherwise closing would wait for the statement
 
 
 def _ms(seconds: float) -> int:
