@@ -52,7 +52,7 @@
 {% endmacro %}
 
 
-{# A slip in the var leaves the hooks on, since it must not stop dbt while it parses. #}
+{# An unknown value leaves the hooks on, since raising would stop dbt while it parses. #}
 {% macro wants_hooks() %}
     {{ return(shelflife.setting("hooks") | string | trim | lower not in ("false", "no", "off", "0")) }}
 {% endmacro %}
@@ -71,7 +71,7 @@
 {% endmacro %}
 
 
-{# Whether shelflife_now came through --vars, which must reach no view or table. #}
+{# Whether shelflife_now came through --vars. Such a time must never be stored in a view or a table. #}
 {% macro is_what_if() %}
     {{ return((invocation_args_dict.get("vars") or {}).get("shelflife_now") is not none) }}
 {% endmacro %}
@@ -81,7 +81,7 @@
 {% macro frozen_time(for_storage=false) %}
     {% set given = shelflife.setting("now") %}
     {% if not given or (for_storage and shelflife.is_what_if()) %} {{ return(none) }} {% endif %}
-    {# A slip in it would otherwise stop dbt while it parses, and so every model. #}
+    {# While dbt parses, a mistake in it must not raise: that would stop every model. #}
     {% if execute is false and flags.WHICH != "parse" %} {{ return(none) }} {% endif %}
 
     {% set text = given | string | trim | upper | replace(" UTC", "Z") %}

@@ -1,6 +1,6 @@
 {#
-    The checks that an asset asks for by other means, beside those of its `tests`. A test replaces
-    what the asset has from its folder, and whatever else measures the same thing.
+    An asset's checks from `meta.shelflife` and from dbt's `freshness:`. One of its `tests` replaces the
+    check that it has from its folder, and any other that measures the same value.
 #}
 {% macro adopted_checks(asset, tests) %}
     {% set meta, checks = asset.config.get("meta") or {}, [] %}
@@ -51,8 +51,8 @@
 
 
 {#
-    The check of a `meta.shelflife`, usually set on a whole folder. There is none where the asset's
-    `tests` replace it, or where it has only settings. A slip in those is a check that is an error.
+    The check of a `meta.shelflife`, usually set on a whole folder. It is none if the asset's `tests`
+    replace it, or if it has only `setting_keys`. A mistake in those gives a check that is an error.
 #}
 {% macro check_from_meta(given, asset, is_replaced, tests) %}
     {% set labels, slips = {"by_folder_test": true}, [] %}
@@ -98,8 +98,8 @@
 
 
 {#
-    dbt lets a model's `meta.shelflife` replace its folder's whole. But one that does not say what
-    to measure, how old it may be or how it is built, takes that from the nearest folder that does.
+    In dbt, a model's `meta.shelflife` replaces its folder's entirely. So each group of keys below that
+    it leaves out is taken from the nearest folder that has it.
 #}
 {% macro with_inherited(given, asset) %}
     {% set folders, above = shelflife.folder_declarations(), [] %}
@@ -126,8 +126,8 @@
 
 
 {#
-    Where the folders' settings are out of sight: whether a model's own `meta.shelflife` could have
-    replaced one with a column. It has not if it has none of its own, or its neighbours have no column.
+    dbt v2 does not show folders' settings. Whether a model's own `meta.shelflife` may have replaced a
+    folder's check on a column: it may if a model beside it has a column, or if it is the only one.
 #}
 {% macro may_hide_a_column(asset) %}
     {% set metas = shelflife.metas_beside(asset) %}
@@ -135,14 +135,14 @@
 {% endmacro %}
 
 
-{# The same for one with a limit. #}
+{# Whether it may have replaced a folder's limit, on dbt v2. #}
 {% macro may_hide_a_limit(asset) %}
     {% set metas = shelflife.metas_beside(asset) %}
     {{ return(metas | selectattr("max_staleness") | list + metas | selectattr("schedule") | list != []) }}
 {% endmacro %}
 
 
-{# Each `meta.shelflife` in a model's folder. There are none to go by unless its own may hide the folder's. #}
+{# Each `meta.shelflife` in a model's folder. Empty on dbt v1, and if the model cannot have one of its own. #}
 {% macro metas_beside(asset) %}
     {% if shelflife.is_dbt_v1() or asset.resource_type in ("source", "exposure") %}
         {{ return([]) }}

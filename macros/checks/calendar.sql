@@ -68,8 +68,8 @@
 
 
 {#
-    At least as many days as holidays can put a weekly schedule off for: the longest run of them
-    with at most a week between two. Every month counts as 31 days, so a week can seem to have ten.
+    An upper bound on the days by which holidays can delay a weekly schedule: the longest run of
+    holidays that are at most a week apart. Months count as 31 days here, so a week may span 10.
 #}
 {% macro longest_break(calendar) %}
     {% set run, lengths = [], [0] %}

@@ -18,10 +18,7 @@
 {% endmacro %}
 
 
-{#
-    dbt attaches no test to a source.
-    An argument may name other relations, but the tested one is resolved last.
-#}
+{# A source's test has no `attached_node`. Its arguments may name other relations, but the tested one is last. #}
 {% macro tested_asset_id(test) %}
     {% if test.get("attached_node") %} {{ return(test.attached_node) }} {% endif %}
     {% for id in test.depends_on.nodes | reverse if id.startswith("source.") %}
@@ -53,7 +50,7 @@
     {% set clock = shelflife.clocks()[check.clock] %}
     {% set column = check.get("column_name") %}
     {% set column = column.lower() if column and shelflife.whole_match("[A-Za-z0-9_]+", column) else column %}
-    {# Stored history knows a folder's check on a dynamic table under that clock's key. #}
+    {# A folder's check on a dynamic table keeps `dynamic_table` in its id, since histories are stored under it. #}
     {% set is_folders = labels.get("by_folder_test") and kind == "dynamic_table" and check.clock == "lineage" %}
     {% set key = "dynamic_table" if is_folders else clock.get("key", check.clock) %}
     {% set name = declared.name ~ version if declared.get("name") else none %}

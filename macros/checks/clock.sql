@@ -1,6 +1,6 @@
 {#
-    The clocks. Each `reads` a table's rows or a listing of a whole database, has a short `label`
-    and a sentence that it `says` of itself, and gives its checks' ids their `key`.
+    The clocks. `reads` is a table's rows, or a listing of a whole database. `label` and `says` describe
+    the clock to users. `key` is its part of a check's id, where that is not its name.
 #}
 {% macro clocks() %}
     {{ return({

@@ -1,6 +1,6 @@
 {#
-    What the user wrote, in the one form that everything else reads. If it has a slip, only enough
-    is kept to name the check, and `refusal` says how to mend it.
+    A test's arguments, validated and normalised. If one is wrong, only enough is kept to name the
+    check, and `refusal` says what to change.
 #}
 {% macro declaration(test, given) %}
     {% set slips = [] %}
@@ -18,7 +18,7 @@
 {% endmacro %}
 
 
-{# Like every reader of an argument, it adds what is wrong to `slips`, and does not raise. #}
+{# Like every macro that reads an argument, it appends each mistake to the list `slips`, and does not raise. #}
 {% macro read_arguments(test, given, slips) %}
     {% set limits = ["max_staleness", "warn_after"] + (
         ["max_load_age", "max_source_lag"] if test == "dlt_fresh" else []
@@ -60,7 +60,7 @@
         else shelflife.calendar(given.calendar, slips, declared.timezone, longest_limit)
     ) %}
     {% do declared.update(calendar or {}) %}
-    {# A zone that serves no schedule or calendar can only be meant for the values. #}
+    {# A timezone that no schedule or calendar uses must be meant for the column's values. See with_zone_checked. #}
     {% if given.get("timezone") and given.get("schedule") is none and declared.timezone not in ("UTC", declared.get("calendar_zone")) %}
         {% do declared.update(timezone_given=true) %}
     {% endif %}

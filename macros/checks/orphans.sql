@@ -1,4 +1,4 @@
-{# A node for a YAML entry that names none, as after a rename. Its checks are errors. #}
+{# A made-up node for a YAML entry that matches no model, as after a rename. Its checks are errors. #}
 {% macro stand_in(kind, entry, package, path) %}
     {% set config = entry.get("config") or {} %}
     {% set tags = config.get("tags") or [] %}
@@ -25,7 +25,7 @@
 {% endmacro %}
 
 
-{# dbt v2 only warns of such entries. The runner reads them, and they are (stand-in, tests) here. #}
+{# dbt v2 only warns of such entries, so the runner finds them and passes them in. Returns (node, tests) pairs. #}
 {% macro orphans_from_runner() %}
     {% set orphans = [] %}
     {% for number in range(env_var("SHELFLIFE_ORPHANS", "0") | int) %}

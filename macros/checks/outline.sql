@@ -64,7 +64,7 @@
         its_tests or node.config.meta.get("shelflife") or node.unrendered_config.get("freshness")
     ) %}
         {% do nodes.update({node.unique_id: node}) %} {% do tests.update({node.unique_id: its_tests}) %}
-        {# The views are written without those that only the runner finds. #}
+        {# On dbt v2 only the runner finds these, so the views' digest must not depend on them. #}
         {% do facts.append((node, its_tests | map(attribute="unique_id") | list)) if shelflife.is_dbt_v1() %}
     {% endfor %}
 
@@ -96,7 +96,7 @@
         {% do found.append(source(node["source_name"], node["name"])) if is_this_one or has_location %}
     {% endcall %}
     {% if not found or found[0] is string %}
-        {# Under these options, text is a subquery that leaves rows out. #}
+        {# With --empty or --sample, source() gives a subquery that leaves rows out. #}
         {% set is_whole = found and not (flags.EMPTY or shelflife.time_options()["is_sample"]) %}
         {{ return(dict(node, relation_name=found[0] | trim) if is_whole else node) }}
     {% endif %}

@@ -16,7 +16,7 @@
 {% endmacro %}
 
 
-{# The checks on one asset: those of its tests, and those that it asks for by other means. #}
+{# The checks on one asset: those of its tests, its `meta.shelflife` and its `freshness:`. #}
 {% macro checks_of(id) %}
     {% set known = shelflife.memory().checks %}
     {% if id not in known %}

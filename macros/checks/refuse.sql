@@ -4,7 +4,7 @@
 {% endmacro %}
 
 
-{# Add a slip for each of the given words that is not allowed. #}
+{# Append a mistake to `slips` for each of the given words that is not allowed. #}
 {% macro only_known(slips, given, allowed, noun) %}
     {% for key in given if key not in allowed %}
         {% do slips.append(

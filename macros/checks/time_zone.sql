@@ -3,7 +3,7 @@
     {% set name = given | string | trim %}
     {% if name == "UTC" %} {{ return(name) }} {% endif %}
 
-    {# PostgreSQL would take these for offsets with no summer time. dbt v2 lists no zones, but finds one. #}
+    {# PostgreSQL reads these names as fixed offsets. dbt v2 has no list of zones, but can look one up. #}
     {% set links = {"CET": "Europe/Brussels", "MET": "Europe/Brussels", "EET": "Europe/Athens", "WET": "Europe/Lisbon"} %}
     {% set zones = modules.pytz.all_timezones or [] %}
     {% if not zones %}

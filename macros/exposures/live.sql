@@ -4,7 +4,7 @@
 {% endmacro %}
 
 
-{# A select of every exposure with its status. A project with none is spared binding the verdict again. #}
+{# A select of every exposure with its status. With no exposures it is empty, and does not read the verdict. #}
 {% macro live_exposures(assets, exposures, now, parts) %}
     {% set columns = dict(shelflife.exposure_columns(), checked_at="datetime", **shelflife.exposure_status_columns()) %}
     {% do columns.pop("upstream") %}

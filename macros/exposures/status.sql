@@ -46,7 +46,7 @@
         "case status when 'error' then 4 when 'fail' then 3 when 'warn' then 2"
         " when 'unchecked' then 1 else 0 end"
     ) %}
-    {# An age that is unknown counts as the oldest, unless a check allows it. #}
+    {# An unknown age sorts as the oldest, unless its check passes. #}
     {% set worst_first = severity ~ " desc, as_of is null and status != 'pass' desc, as_of nulls last" %}
     with
         exposures as ({{ exposures }}),

@@ -1,4 +1,4 @@
-{# An exposure is always there, and is never built: like an ephemeral model, it is as old as what it holds. #}
+{# An exposure has no relation and no build. It reads as built in 1970, and its age comes from its inputs. #}
 {% macro exposure_probe(checks) %}
     {% set listed = shelflife.rows_of(checks, {"check_id": "varchar"}) %}
     {{ return({
@@ -10,9 +10,8 @@
 
 
 {#
-    dbt's last recorded success, for as long as the relation that it made exists.
-    On the lineage clock only a table needs a recorded build: anything else need only be there.
-    Where the record may lack a build, `detail` says why.
+    The time of dbt's last successful build, if the relation still exists. On the lineage clock only a
+    table needs a recorded build. `detail` says why a build may be missing from the record.
 #}
 {% macro build_probe(checks, database, builds) %}
     {% set is_gone = (

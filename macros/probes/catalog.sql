@@ -19,8 +19,8 @@
 
 
 {#
-    Rows of (key, has_load_id, is_nested) for the places that exist in one database.
-    Snowflake can refuse a listing as it runs, however narrow, so the tables are then asked one by one.
+    Rows of (key, has_load_id, is_nested) for the places that exist in one database. Snowflake can fail
+    even a filtered listing as too large. Each table is then queried on its own.
 #}
 {% macro list_tables(places, database) %}
     {% set listing %}
@@ -42,7 +42,7 @@
     {% do log(
         "Shelflife could not list the tables of " ~ database ~ ", so it asks each of them.", info=true
     ) %}
-    {# A table that fails in any other way is there, and its probe will say what is wrong. #}
+    {# Any other error means that the table exists. Its probe will report that error. #}
     {% set rows = [] %}
     {% for place in places %}
         {% set table = place.schema ~ "." ~ adapter.quote(place.name) %}
@@ -58,7 +58,7 @@
 {% endmacro %}
 
 
-{# Whether an error says that a table, or what should hold it, is not there for this role. #}
+{# Whether an error says that a table, its schema or its database does not exist for this role. #}
 {% macro is_absence(error) %} {{ return("does not exist" in (error or "")) }} {% endmacro %}
 
 
@@ -77,7 +77,7 @@
 {% endmacro %}
 
 
-{# On Snowflake the column stays bare, so that the names can narrow a listing before it is made. #}
+{# `column in (names)`. Snowflake filters a listing early only if no function is applied to the column. #}
 {% macro is_among(column, names) %}
     {% set literals = [] %}
     {% for name in names | unique(case_sensitive=true) %}
@@ -87,7 +87,7 @@
 {% endmacro %}
 
 
-{# A select of the catalog's tables that has those of these checks, and may have their namesakes. #}
+{# A select from the catalog that lists the tables of these checks. It may also list same-named tables elsewhere. #}
 {% macro tables_around(checks, database) %}
     {% set places = [] %}
     {% for check in checks %} {% do places.append(shelflife.locate(check.relation)) %} {% endfor %}

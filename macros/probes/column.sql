@@ -32,8 +32,8 @@
 
 
 {#
-    The probe of a whole table's timestamp or date, or none for any other type. Planning is most of
-    its cost, so it also comes in two parts: a union of `bare` selects needs only one `around` it.
+    The probe of a whole table's timestamp or date, or none for any other type. To save planning time it
+    also comes in two parts: the `bare` aggregate, and a select to put once `around` a union of those.
 #}
 {% macro bare_probe(table) %}
     {% set known = shelflife.memory().bare_probes %}

@@ -8,7 +8,7 @@
 {% endmacro %}
 
 
-{# Those of dlt's own tables that lie beside a place, and what its pipelines claim. Asked once a dataset. #}
+{# Which of dlt's own tables exist in a place's schema, and the `claims` of `survey_pipelines`. Cached by schema. #}
 {% macro survey_dataset(place, catalog, survey) %}
     {% set datasets = survey.setdefault("datasets", {}) %}
     {% if place.schema not in datasets %}
@@ -89,8 +89,9 @@
                 group by 1{{ ", 2" if group }}
             ),
             {#
-                A load's id is its time of extraction, so only inserted_at tells which completed last.
-                Rows with no id came before dlt was told to stamp them, or after it stopped.
+                A load's id is when it was extracted, so only inserted_at tells which load completed
+                last. Rows with no load id count as complete: dlt was not set to add one when they were
+                written.
             #}
             joined as (
                 select
@@ -131,7 +132,7 @@
                 from loads
                 group by pipeline
             ),
-            {# With no row to name it, the pipeline is the last whose schema held the table. #}
+            {# If no row names a load, the pipeline is the last one whose schema had the table. #}
             dataset as (
                 select {{ shelflife.max_by("pipeline_name", "home_at") }} as held_by, max(shared_at) as unclaimed_at from pipelines
             )

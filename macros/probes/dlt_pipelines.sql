@@ -1,13 +1,10 @@
 {#
-    Which pipeline made a load, as far as dlt's own tables can tell.
+    A select of the completed loads: load_id, inserted_at, pipeline, is_shared and is_home.
 
-    A load names its source and a version of that source's schema, and never its pipeline. Only a
-    load that saved state names one, as a pipeline's first does. So each pipeline claims the resources
-    that it began with, and a later version belongs to the pipeline whose resources it holds. Pipelines
-    that share a source's name can come to share a version too, and its loads belong to neither.
-
-    This is a select of the completed loads: load_id, inserted_at, pipeline, is_shared, and is_home,
-    which says that the load's own schema holds the table.
+    dlt records a load's source and schema version, but its pipeline only if the load saved state, as a
+    pipeline's first load does. So each pipeline "claims" the resources of its first load, and a later
+    schema version belongs to the pipeline whose resources it contains. A version that several claim
+    `is_shared`, and belongs to none. `is_home` says that the load's schema contains the table.
 #}
 {% macro dlt_loads(table) %}
     {% set dataset = table.dataset %}
@@ -82,7 +79,7 @@
     {% for pipeline, source, definition in found %}
         {% set resources = modules.re.findall('"resource":"(?!_dlt)[^"]+"', definition or "") %}
         {% set pipelines = sources.setdefault(source, {}) %}
-        {# A pipeline that began with much the same resources is this one, under a name that it had. #}
+        {# An earlier pipeline whose resources contain these, or are among them, is this one before a rename. #}
         {% for earlier, claimed in pipelines.copy().items() if (
             not claimed | reject("in", resources) | list or (resources and not resources | reject("in", claimed) | list)
         ) %}
@@ -144,7 +141,7 @@
         and case
             when firsts.named is not null
             then saves.load_id = firsts.load_id
-            {# A run of several sources saves its state with one of them, while the others are under way. #}
+            {# A run of several sources saves its state with only one load, so the others are matched by time. #}
             else
                 saves.saved_at
                 >= {{ shelflife.from_epoch_micros(shelflife.try_parse("firsts.load_id", "double") ~ " * 1e6") }}

@@ -1,6 +1,6 @@
 {#
-    A row's group as text, which no two groups share.
-    A null group_key is kept for readings of the whole check.
+    A row's group as text, escaped so that no two groups have the same. It is never null: a null
+    group_key marks a reading of the whole check.
 #}
 {% macro group_key(check) %}
     {% set parts = [] %}
@@ -15,8 +15,8 @@
 
 
 {#
-    What the runner remembers a check's groups under. Other rows or other keys make other groups,
-    so the memory then starts afresh. Empty where rows are allowed to go.
+    The key under which the runner remembers a check's groups. It changes with the relation, group_by or
+    where, so that old groups are then forgotten. With allow_empty it is empty, and none are remembered.
 #}
 {% macro group_set(check) %}
     {% set origin = [shelflife.locate(check.relation).key, check.group_by, check.where or none] %}
@@ -25,9 +25,9 @@
 
 
 {#
-    Complete a select of group_key and `columns`. It gains the groups with no rows that are expected,
-    or that the runner has seen, which keep their last times. It loses the retired ones.
-    Even an empty table gives a row, and too many groups give only one.
+    A probe from `per_group`, a select of group_key and `columns`. It adds the groups with no rows that
+    are expected or remembered, the latter with their last times, and drops the retired ones. An empty
+    table gives one row, and so does a table with too many groups.
 #}
 {% macro grouped_probe(check, columns, per_group) %}
     {% set most_groups, group_set = 10000, shelflife.group_set(check) %}

@@ -1,10 +1,10 @@
 {#
     The aggregates that find the newest of a value, by reading column. A time comes as an instant
-    (newest_utc), a wall-clock time (newest_local) or a whole day (newest_day), and text may mix
-    all three. Timestamps and dates get a bare max(), which warehouses answer from metadata.
+    (newest_utc), a wall-clock time (newest_local) or a whole day (newest_day), and text may mix all
+    three. Timestamps and dates get a bare max(), which warehouses answer from metadata.
 
-    Every time is one that any client can read. One after the year 9999, such as infinity, reads as
-    its last day. One before the year 1 is no time, and shows in sample_text as other such values do.
+    Clients cannot read times outside the years 1 to 9999. A later one, such as infinity, becomes
+    9999-12-31. An earlier one becomes null, and is reported in sample_text as unreadable.
 #}
 {% macro newest(value, type) %}
     {% set known, measures = shelflife.memory().newest, {} %}
@@ -27,7 +27,7 @@
 {% endmacro %}
 
 
-{# The newest of a timestamp or a date as it stands, with its reading column. None for other kinds. #}
+{# The `sql` for the newest of a timestamp or a date, and the `name` and `type` of its reading column. Or none. #}
 {% macro newest_time(value, kind) %}
     {% set newest = "max(" ~ value ~ ")" %}
     {{ return(
@@ -91,7 +91,7 @@
 {% endmacro %}
 
 
-{# Text with seconds, and its offset spelt +hh:mm, the one way that every warehouse reads after any time. #}
+{# A time's text with seconds added and its offset spelt +hh:mm, which every warehouse can parse. #}
 {% macro with_full_offset(text) %}
     {% set seconds = "regexp_replace(" ~ text ~ ", '^(.{16})([^:])', " ~ shelflife.literal("\\1:00\\2") ~ ")" %}
     {% set padded = "regexp_replace(" ~ seconds ~ ", '(Z|UTC)$', '+00') || '00'" %}

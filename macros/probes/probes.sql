@@ -28,13 +28,13 @@
     {# A grouped probe that was written before the table `groups` existed is out of date once it does. #}
     {% do survey.tripwires.extend(shelflife.upgrade_tripwires()) if on_rows | selectattr("group_by", "defined") | list %}
 
-    {% set probes, involved = [], [] %}
+    {% set probes, untried = [], [] %}
     {% for table in shelflife.survey_tables(on_rows, survey, assume_columns) %}
         {% set probe = shelflife.rows_probe(table) %}
-        {# The survey has tried a bare max() already. #}
-        {% do (probes if assume_columns or probe.get("bare") else involved).append(probe) %}
+        {# The survey has already run a bare probe's max(), so only the others need a trial. #}
+        {% do (probes if assume_columns or probe.get("bare") else untried).append(probe) %}
     {% endfor %}
-    {% do probes.extend(shelflife.accepted(involved, survey)) %}
+    {% do probes.extend(shelflife.accepted(untried, survey)) %}
 
     {# These clocks read one listing for a whole database. #}
     {% for (clock, database), together in by_listing.items() %}

@@ -1,4 +1,4 @@
-{# A probe whose readings also say what else there is to know of its table. #}
+{# The probe with two additions: the error of `with_zone_checked`, and the note of `plugin_note`. #}
 {% macro with_remarks(probe, table) %}
     {% set probe = shelflife.with_zone_checked(probe, table) %}
     {% set note = shelflife.plugin_note(table.check) %}
@@ -7,8 +7,8 @@
 
 
 {#
-    Whoever gives a timezone takes the values for local times. If they all carry a zone, that label
-    may be false, as dlt's is on a naive datetime, and would hide a stall for the length of the offset.
+    Make it an error if a check gives a timezone but every value carries its own zone. That zone may be
+    wrong, as when dlt labels a naive datetime UTC, and would hide a stall for the length of the offset.
 #}
 {% macro with_zone_checked(probe, table) %}
     {% set check = table.check %}
@@ -46,7 +46,7 @@
 {% endmacro %}
 
 
-{# A probe with more reading columns, as SQL over those that it has. A value that it gives stands. #}
+{# A probe with more reading columns, as SQL over those that it has. Its own non-null values win. #}
 {% macro amended(probe, additions) %}
     {% set selected = dict(zip(probe.columns, probe.columns)) %}
     {% for name, value in additions.items() %}

@@ -1,7 +1,8 @@
 {#
-    A view or a plan would keep for ever the time that Jinja writes into a loaded_at_query. So the
-    query is also rendered for later moments, and each literal that moves with them becomes SQL's own
-    present. They lie in each season and in the next year, so a rounded time or a local one is refused.
+    A time that Jinja writes into a loaded_at_query would be frozen in a view or a plan. So the query is
+    also rendered for three later moments, and each literal that moves by the same amount is replaced
+    with SQL's current time. The moments are odd amounts apart, in other seasons and the next year, so
+    that a rounded or local time does not move alike, and is refused. Returns (query, error).
 #}
 {% macro render_with_running_time(query, source_id) %}
     {% set now, moved = run_started_at.replace(microsecond=0), [] %}
@@ -58,7 +59,7 @@
 {% endmacro %}
 
 
-{# A literal takes the type of the column beside it, which is most likely the one that the query gives. #}
+{# Whether the query gives a time with a zone. If so, the column that a literal is compared with likely has one. #}
 {% macro gives_zoned_time(query) %}
     {% set select = "select * from (" ~ shelflife.without_semicolon(query) ~ "\n) as asked limit 0" %}
     {{ return(

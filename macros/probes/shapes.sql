@@ -1,7 +1,6 @@
 {#
-    The probes as the runner takes them. What many have in common is said once, as their `shape`:
-    the columns, the select that goes `around` a union of them, and the one that makes that union
-    `padded` to fit beside those of other shapes.
+    The probes for the runner's plan. What many have in common is sent once, as a `shape`: the columns,
+    the select that goes `around` a union of them, and that select `padded` with other shapes' columns.
 #}
 {% macro shaped(probes) %}
     {% set types, wanted, numbers, slim = shelflife.columns("readings"), {}, {}, [] %}

@@ -15,7 +15,7 @@
 {% endmacro %}
 
 
-{# The start of the batch that lies so many before the one of this time. #}
+{# The start of the batch that contains this time, moved back by `before` batches. #}
 {% macro batch_start(micros, size, before) %}
     {% if size in ("hour", "day") %}
         {% set length = (3600 if size == "hour" else 86400) * 1000000 %}

@@ -1,6 +1,6 @@
 {#
-    Times that dbt took, in microseconds by the warehouse's clock. None is the present.
-    Unless the `running` clock is asked for, a shelflife_now in dbt_project.yml stands in for it.
+    Convert times from dbt's machine to microseconds by the warehouse's clock. None means now. Unless
+    `running` is set, a shelflife_now in dbt_project.yml replaces them all.
 #}
 {% macro warehouse_times(times, running=false) %}
     {% set clock, found = shelflife.memory().clock, [] %}

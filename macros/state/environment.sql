@@ -1,10 +1,9 @@
 {#
-    A project can send every target's views to one schema. The environment whose models they judge
-    claims it in the ledger, and any other keeps its history in its own schema.
+    Where this target keeps its history. If a project sends every target's views to one schema, one
+    target owns that schema, by a claim in the ledger. Any other is a guest, and uses its own schema.
 
-    Returns the `home` of this target's history, and where they apply the `claim` that a run should
-    store, a `remark` for a guest, the `next_home` of a history that has yet to follow its views,
-    and a `tripwire` for a change of owner or of home.
+    Returns `home`, and where they apply: the `claim` that a run should store, a `remark` for a guest,
+    the `next_home` to which the history must be moved, and a `tripwire` for a change of owner or home.
 #}
 {% macro environment() %}
     {% set known = shelflife.memory().environment %}
@@ -33,7 +32,7 @@
 {% endmacro %}
 
 
-{# The same where the views are outside this target's schemas, so that another may have claimed them. #}
+{# The `environment` where the views are outside this target's schemas, so that another target may own them. #}
 {% macro settle_claim(shared, own, mine) %}
     {% set schemas = shelflife.asset_schemas() %}
     {% do mine.update(schemas=schemas | sort) %}
@@ -79,7 +78,7 @@
 {% endmacro %}
 
 
-{# Developers install a package first, so production takes over from them by its name. #}
+{# A higher rank takes a schema over from a lower, since a developer usually runs a new package before production. #}
 {% macro rank_of_target(name) %}
     {% set words = modules.re.findall("[a-z]+", name | lower) %}
     {{ return(
@@ -90,7 +89,7 @@
 {% endmacro %}
 
 
-{# Whether each has tables in a schema where the other has none. A schema that is only new is no move. #}
+{# Whether each list of schemas has one that the other lacks. Only adding a schema is not a move. #}
 {% macro has_moved(theirs, ours) %}
     {{ return(theirs | reject("in", ours) | list != [] and ours | reject("in", theirs) | list != []) }}
 {% endmacro %}

@@ -16,8 +16,8 @@
 
 
 {#
-    When the indexes of a materialized view have changed, dbt alters or ignores them, refreshes nothing,
-    and reports success. Its message tells, but creating the view also ends in `CREATE INDEX`.
+    If a materialized view's indexes have changed, dbt reports success without refreshing it. Its
+    message shows that, but a new view's also says `CREATE INDEX`, so the view must have existed.
 #}
 {% macro was_not_refreshed(result) %}
     {{ return(

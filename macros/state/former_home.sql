@@ -23,7 +23,7 @@
     {% set mine, found = shelflife.schema_key(target), [] %}
     {% for schema in shelflife.query(listing) | map("first") %}
         {% set other = api.Relation.create(database=home.database, schema=schema) %}
-        {# A developer's first run need not open the history of every other. #}
+        {# A developer's target looks only in its own schemas, to spare reading every other developer's history. #}
         {% if shelflife.rank_of_target(target.name) or (shelflife.schema_key(other) ~ "_").startswith(mine ~ "_") %}
             {% set claims = shelflife.query("select environment from (" ~ shelflife.stored("ledger", other) ~ ") as ledger") %}
             {% set owner = fromjson(claims[0][0])["schema"] if claims and claims[0][0] else shelflife.schema_key(other) %}
@@ -38,8 +38,8 @@
 
 
 {#
-    Copy the history to its new schema, over any that was left there. Only a schema with a ledger has a
-    history, so that comes last, and a copy that is cut short starts again.
+    Copy the history to its new schema, replacing any tables there. The ledger marks a schema as having
+    a history, so it is copied last, and an interrupted copy starts again.
 #}
 {% macro follow_views() %}
     {% set environment = shelflife.environment() %}
@@ -52,7 +52,7 @@
     {% for name in names + ["ledger"] %}
         {% do shelflife.alter(shelflife.copy_table(shelflife.state_relation(name, former), shelflife.state_relation(name, home))) %}
     {% endfor %}
-    {# The runner finds its plan by the second, and trusts that only if there is one of it. #}
+    {# runner_files goes too, since the runner trusts that table only if it finds exactly one. #}
     {% for name in ("ledger", "runner_files") %}
         {% do shelflife.alter("drop table if exists " ~ shelflife.state_relation(name, former)) %}
     {% endfor %}

@@ -16,8 +16,8 @@
 
 
 {#
-    The schema of the stored tables and the internal views: that of the public views, unless those
-    are another environment's. Whoever builds a public view, it reads what stands beside it.
+    The schema of the stored tables and the internal views: that of the public views, unless another
+    environment owns it. A public view always reads the tables in its own schema.
 #}
 {% macro state_home(deferred=false) %}
     {% if deferred or not execute or (model or {}).get("resource_type") == "model" %}
@@ -67,7 +67,7 @@
 {% endmacro %}
 
 
-{# It leaves room for the longest name of ours, which has 21 letters. #}
+{# Short enough for `shelflife__`, `__` and our longest name, which has 21 letters. #}
 {% macro prefix_of(name) %}
     {% set name, room = name | lower, shelflife.abilities().longest_name - 34 %}
     {{ return("shelflife__" ~ (name if name | length <= room else name[:room - 8] ~ local_md5(name)[:8]) ~ "__") }}

@@ -64,7 +64,7 @@
     {% set stored = shelflife.stored_format(home) %}
     {% if stored > shelflife.format_version() %}
         {% set complaint = "a later release wrote this history, in format " ~ stored ~ ". Upgrade the package." %}
-        {# The hooks carry on past the refusal, and cannot read its message. #}
+        {# `attempt` catches the error below and cannot show its message, so it is logged here, once. #}
         {% if not shelflife.memory().later_format %}
             {% do shelflife.memory().later_format.update(is_said=true) %}
             {% do log("Shelflife: " ~ home ~ ": " ~ complaint, info=true) %}

@@ -16,7 +16,7 @@
 {% endmacro %}
 
 
-{# A relation's last build is its clock, and its last attempt of each outcome is its standing. #}
+{# Whether a row of `builds` is its relation's last attempt with that outcome. Verdicts still read those. #}
 {% macro is_last_attempt() %}
     exists (
         select 1

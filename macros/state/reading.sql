@@ -20,9 +20,9 @@
 
 
 {#
-    For each relation in a select of builds: the build that it now stands from, dbt's error if
-    the last attempt that ran failed, and in words any later run that has not ended.
-    A row with no attempted_at is older than any that has one.
+    For each relation in a select of builds: the build that made what is there now, dbt's error if the
+    last attempt that ran failed, and a description of any later run that has not ended. A row with no
+    attempted_at is older than any that has one.
 #}
 {% macro last_builds(builds) %}
     {% set replaced = "case when outcome in ('success', 'empty') then attempted_at end" %}

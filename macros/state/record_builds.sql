@@ -66,7 +66,7 @@
 {% endmacro %}
 
 
-{# An error for each asset of this run that a failing test is on, or that it kept from reading a source. #}
+{# An error for each asset of this run whose test failed, or that dbt skipped because its source's test failed. #}
 {% macro stopped_by(failed_tests, attempts) %}
     {% set errors, skipped = [], {} %}
     {% for id, attempt in attempts.items() if attempt["outcome"] == "skipped" %}
@@ -99,8 +99,8 @@
 
 
 {#
-    The ids of what failed in this run or is behind it, if dbt gave a reason for any skip. It blames
-    an ephemeral model both when that would not compile and when it was only skipped itself.
+    The ids of what failed in this run, and of everything downstream. dbt's reason for a skip cannot be
+    trusted: it blames an ephemeral model both when that did not compile and when it was only skipped.
 #}
 {% macro held_back(results) %}
     {% set found, parents = {}, shelflife.all_parents() %}
@@ -177,7 +177,7 @@
         )) %}
     {% endfor %}
 
-    {# Rows from a clock that ran ahead would outrank every build until then. #}
+    {# A row from a clock that was set ahead would count as the latest attempt until that time came. #}
     {% do shelflife.alter(
         "update " ~ shelflife.state_relation("builds") ~ " set attempted_at = null"
         ~ " where attempted_at > " ~ shelflife.add_seconds(shelflife.utc_now(), 300)

@@ -1,7 +1,7 @@
 {#
-    A run that is killed records no build, though its models may have written their rows. So each asset
-    gets a row with the outcome `started` as the run begins, which goes once its attempt is on record.
-    One that is left lets a verdict name the run, and keeps a model that only appends from a second build.
+    A run that is killed records no build, though its models may have written rows. So each asset gets a
+    `started` row as the run begins, which is deleted once its attempt is recorded. A leftover row lets
+    a verdict name the run, and stops a rebuild from running an append-only model twice.
 #}
 {% macro record_starts() %}
     {% set nodes, rows = shelflife.outline().nodes, [] %}

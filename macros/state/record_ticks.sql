@@ -64,7 +64,7 @@
 {% endmacro %}
 
 
-{# It takes the lock too: it changes no row if another runner has counted this tick. #}
+{# Advance the ledger's tick, which also locks it. It changes no row if another runner has counted this tick. #}
 {% macro count_tick(ledger) %}
     update {{ ledger }}
     set
@@ -125,7 +125,7 @@
 {% endmacro %}
 
 
-{# The checks whose groups this tick has read. One that was not measured forgets none. #}
+{# The checks whose groups this tick has read. A check whose probe failed keeps its remembered groups. #}
 {% macro checks_with_groups(latest) %}
     select check_id
     from {{ latest }}

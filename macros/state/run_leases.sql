@@ -1,9 +1,9 @@
 {#
-    A dbt run cannot renew a lease while it builds, so whoever sees a sign of its life renews it.
+    A dbt run cannot renew its lease while it builds, so any other process that sees it alive does.
 
-    A run is dead once it has shown none for `seconds`, or for `unseen_seconds` where the observer
-    could not have seen any. dbt has no session between two nodes, so it must also show none in
-    each of `looks` looks, `pause` seconds apart.
+    A run is dead after `seconds` with no sign of life, or `unseen_seconds` if the observer may not see
+    its sessions. dbt has no session between two nodes, so that is checked `looks` times, `pause`
+    seconds apart.
 #}
 {% macro run_lease() %}
     {{ return({"seconds": 210, "unseen_seconds": 6 * 3600, "looks": 10, "pause": 0.3}) }}

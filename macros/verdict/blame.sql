@@ -96,7 +96,7 @@
 {% endmacro %}
 
 
-{# The rows of a CTE of effects, each with its causes: all, the chief, and those that a rebuild must wait for. #}
+{# The rows of a CTE of effects, each with all its causes, the chief one, and any that a rebuild must wait for. #}
 {% macro with_causes(effects, causes, now) %}
     {% set if_broken = "case when is_awaited and cause_step = 'mend_build' then precedence end" %}
     with

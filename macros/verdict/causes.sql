@@ -46,15 +46,15 @@
 {% endmacro %}
 
 
-{# An age for ranking causes. What has none is older than all that have one. #}
+{# For ranking causes: an unknown age counts as older than any known one. #}
 {% macro unknown_age() %} {{ return(10 ** 12) }} {% endmacro %}
 
 
 {#
-    What would end a suspect's trouble if nothing upstream were wrong.
+    A suspect's next step if nothing upstream were wrong.
 
-    A column does not say where its rows come from. If a source behind it keeps a limit as tight,
-    the rows are there to be taken. If none does, a build that has not helped points upstream.
+    A check on a column cannot tell whether newer rows are waiting upstream. They are taken to be if a
+    source behind it has a limit at least as tight, or if it has not been built since it went stale.
 #}
 {% macro own_step() %}
     case
@@ -82,9 +82,9 @@
 
 
 {#
-    A select of what others can be blamed on: failed builds, and violations with no trouble above
-    them. A source that is past its limit but only warns is not named, though it may be waited for.
-    `troubled` is a select of the lineage_position of every violation and failed build.
+    A select of the possible root causes: failed builds, and violations with no trouble upstream. A
+    source that is past its limit but only warns is included with `is_named` false: a rebuild may still
+    wait for it. `troubled` is a select of the lineage_position of every violation and failed build.
 #}
 {% macro causes(suspects, troubled, now) %}
     with
@@ -119,7 +119,7 @@
 
         spans as ({{ shelflife.upstream_spans("candidates", "lineage_position") }}),
 
-        {# A running count, read at both ends of each span, spares a join of all with all. #}
+        {# Count the troubles in each span as the difference of a running sum at its two ends, to avoid a range join. #}
         counts as (
             select effect, side * sum(troubles) over (order by at_position) as troubles
             from

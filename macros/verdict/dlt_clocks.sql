@@ -9,7 +9,7 @@
         then null
         when grade = 'error'
         then 'error'
-        {# A group with no rows names no load. #}
+        {# A group with no rows has no load to judge. #}
         when problem is not null
         then null
         when load_age is null or load_age > coalesce(max_load_age_seconds, max_staleness_seconds)

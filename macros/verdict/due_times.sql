@@ -150,7 +150,7 @@
             then coalesce(inserted_at, last_load_at, {{ shelflife.time("1970-01-01") }})
         {% endif %}
         {% if "lineage" in features %} when clock = 'lineage' then newest_at {% endif %}
-        {# A date holds up to midnight, but does not include it. #}
+        {# A date ages from the next midnight, but its update arrived before that. #}
         when newest_at < aged_from
         then {{ shelflife.add_seconds("aged_from", -1) }}
         else aged_from
@@ -168,7 +168,7 @@
 {% endmacro %}
 
 
-{# The same for any time of a day or an hour, given its first and last. They differ only in another zone. #}
+{# Whether a day or an hour has a time on a working day. Its first and last differ only if the two zones do. #}
 {% macro has_due_time(start, first, last) %}
     {{ return(
         "(" ~ shelflife.is_due_day(shelflife.add_seconds(start, first)) ~ " or calendar_zone != timezone and "

@@ -65,7 +65,7 @@
 {% endmacro %}
 
 
-{# A time that every client can read. Markers such as 9999-12-31 leave that range with a change of zone. #}
+{# A time clamped to the years 1 to 9999, which clients can read. 9999-12-31 may leave them in another zone. #}
 {% macro bounded(time) %}
     {% set first, last = shelflife.time("0001-01-01"), shelflife.time("9999-12-31") %}
     {{ return(

@@ -59,7 +59,7 @@
                     {{ shelflife.bounded("loaded_from") }} as source_timestamp,
                     {{ shelflife.bounded("loaded_until") }} as source_covered_until,
                 {% endif %}
-                {# Emptiness that is allowed is as old as the look that found it. #}
+                {# With allow_empty, an empty table counts as updated when it was observed. #}
                 coalesce(
                     {% if lineage %}{{ shelflife.oldest_held(now) }}, {% endif %}
                     {{ shelflife.bounded("newest_until") }},
@@ -284,8 +284,8 @@
 
 
 {#
-    The oldest thing that counts on the lineage clock, and null on any other. A stored reading
-    is judged later than it was taken: by then slow data may have dropped out, or become late.
+    On the lineage clock, the time of the oldest data that counts toward the age. Null on any other. A
+    stored reading is judged later than it was taken, so which data counts depends on `now`.
 #}
 {% macro oldest_held(now) %}
     {% set has_failed = shelflife.is_past("due_by", now) %}

@@ -47,7 +47,7 @@
 {% endmacro %}
 
 
-{# These probes as the live views can hold them: one that a view cannot is an error of its own checks. #}
+{# These probes, rewritten as the live views need. One that no view can hold becomes an error of its checks. #}
 {% macro viewable(probes, checks) %}
     {{ return(adapter.dispatch("shelflife_viewable", "shelflife")(probes, checks)) }}
 {% endmacro %}

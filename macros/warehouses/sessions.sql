@@ -12,7 +12,7 @@
 {% endmacro %}
 
 
-{# A select of the sessions that only wait for a rebuild. Each is a sign of its own run alone. #}
+{# A select of the sessions that are waiting for a rebuild. Such a session is no sign of life for any other run. #}
 {% macro waiting_sessions() %}
     {{ return("select distinct session_id from (" ~ shelflife.open_runs() ~ ") as runs where state = 'waiting'") }}
 {% endmacro %}

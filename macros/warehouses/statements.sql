@@ -70,7 +70,7 @@
 {% macro default__shelflife_with_time_limits(statement) %} {{ return(statement) }} {% endmacro %}
 
 
-{# A select over many tables that gives up soon, on a warehouse that would read them one by one. #}
+{# A select over many tables with a short time limit, on a warehouse that would read them one by one. #}
 {% macro briefly(select) %}
     {{ return(adapter.dispatch("shelflife_briefly", "shelflife")(select)) }}
 {% endmacro %}
@@ -78,7 +78,7 @@
 {% macro default__shelflife_briefly(select) %} {{ return(select) }} {% endmacro %}
 
 
-{# A statement that waits for the like from another job, where the two would otherwise clash. #}
+{# A statement that takes a lock first, on a warehouse where two jobs that run it at once would conflict. #}
 {% macro one_at_a_time(statement) %}
     {{ return(adapter.dispatch("shelflife_one_at_a_time", "shelflife")(statement)) }}
 {% endmacro %}

@@ -9,7 +9,7 @@ with
             check_id,
             was_missed as is_missed,
             {{ shelflife.clock_seconds_between("previous_at", "observed_at") }} as gap,
-            {# After so long, a check that had passed may have failed unseen. #}
+            {# The seconds until a check that had passed would have gone stale, if that was before the next tick. #}
             case
                 when previous_stale_at < observed_at and not was_missed
                 then {{ shelflife.seconds_between("previous_at", "previous_stale_at") }}

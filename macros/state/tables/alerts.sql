@@ -1,4 +1,4 @@
-{# What each channel must hear of, who is telling it, and what is muted. #}
+{# The alerts that each channel is owed, which runner is sending them, and the silences. #}
 {% macro alert_tables() %}
     {{ return({
         "notices": {

@@ -1,4 +1,4 @@
-{# The groups that the runner has seen with rows, and their newest values, so that none can vanish. #}
+{# The groups that the runner has seen with rows, and their newest values, so that one that goes is noticed. #}
 {% macro group_tables() %}
     {{ return({
         "groups": {

@@ -1,4 +1,4 @@
-{# Where each trigger stands, every attempt that it has made, and who knows of one that is broken. #}
+{# Each trigger's position, every attempt that it has made, and the channels that were told that it is broken. #}
 {% macro trigger_tables() %}
     {{ return({
         "cursors": {

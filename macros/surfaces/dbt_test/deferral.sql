@@ -18,7 +18,7 @@
 {% endmacro %}
 
 
-{# dbt v2 gives a node that it defers the other environment's place, in all but its relation_name. #}
+{# Whether dbt v2 has deferred a node: it then changes its database, schema and alias, but not its relation_name. #}
 {% macro is_redirected(node) %}
     {% set there = node.get("defer_relation") %}
     {{ return(there and there.relation_name != node.relation_name and (

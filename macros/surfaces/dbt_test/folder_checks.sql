@@ -1,4 +1,4 @@
-{# The checks on these assets that no generic test enforces: those of meta.shelflife, above all. #}
+{# The checks on these assets that no generic test enforces. Most come from meta.shelflife. #}
 {% macro folder_checks(ids) %}
     {% set checks = [] %}
     {% for id in ids %}
@@ -82,9 +82,10 @@
 
 
 {#
-    The folder checks that fall to the last hook. dbt cannot order the folder test after the models,
-    so `dbt build` leaves it those of what it built, and of the exposures that read them. Nor does dbt
-    select that test along with a model, so a run without it leaves those of what its selectors name.
+    The folder checks that the last hook must judge. dbt cannot order the folder test after the models,
+    so under `dbt build` these are the checks of what was built, and of the exposures that read it.
+    Selecting a model does not select that test either, so a run without it adds those of what it
+    selected.
 #}
 {% macro checks_for_last_hook(built, unbuilt=()) %}
     {% if flags.EMPTY or shelflife.leaves_out_folder_test() %} {{ return([]) }} {% endif %}

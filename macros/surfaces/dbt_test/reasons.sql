@@ -58,8 +58,9 @@
 
 
 {#
-    Sentences on the cause and the next step, by check_id and group_key. Blame needs each asset's place,
-    which the views hold, and the verdicts upstream, of which those that passed in this run change nothing.
+    Sentences on the cause and the next step, by check_id and group_key. Blame needs the views to be
+    current, for each asset's position, and the verdicts upstream. Tests that `passed` are not measured
+    again.
 #}
 {% macro advice_on(checks, passed) %}
     {% set behind = dict.fromkeys(checks | rejectattr("asset_kind", "eq", "source") | map(attribute="asset_id") | list) %}

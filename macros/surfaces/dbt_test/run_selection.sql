@@ -1,5 +1,5 @@
 {#
-    The ids of the assets and exposures whose folder checks this run's selection stands for.
+    The ids of the assets and exposures whose folder checks this run has selected.
 
     `selected_resources` holds only what dbt runs: no source, and under `dbt test` no model. So the
     selectors are read again here. Where they cannot be, the selection is inferred from what ran.

@@ -1,6 +1,6 @@
 {#
-    The body of every generic test. While dbt parses, it leaves the declaration in the test's meta.
-    A slip stops `dbt parse`. In any other command it makes this one check an error.
+    The body of every generic test. While dbt parses, it leaves the declaration in the test's meta. A
+    mistake in it stops `dbt parse`. In any other command it makes this one check an error.
 #}
 {% macro generic_test(test, tested, arguments) %}
     {# Called by key: dbt would otherwise load all the macros behind it for each test that it parses. #}
@@ -77,7 +77,7 @@
 {% endmacro %}
 
 
-{# The probes and problems of a test's checks. With `is_recorded`, no build of this run stands behind them. #}
+{# The probes and problems of a test's checks. `is_recorded` says that this run's builds are already stored. #}
 {% macro test_probes(checks, is_recorded, assume_columns=false) %}
     {% set built, others = [], [] %}
     {% for check in checks %}
@@ -107,7 +107,7 @@
 
     {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
     {% set checks = shelflife.with_drafts_tried(checks) if drafts and is_running and mode != "off" else checks %}
-    {# A generic test that is running lets the warehouse's own error through, so it asks about no column. #}
+    {# A running generic test can raise the warehouse's own error, so it skips the survey of columns. #}
     {% set measured = (
         shelflife.test_probes(checks, false, assume_columns=is_running or shelflife.clocks()[checks[0].clock].reads != "rows")
         if "test_metadata" in model
@@ -151,7 +151,7 @@
         staleness_seconds,
         max_staleness_seconds
     from ({{ shelflife.judged(checks, measured.probes, shelflife.now(), explained=explained) }}) as verdicts
-    {# dbt State reuses a result while the SQL and its tables are the same. It ignores comments. #}
+    {# dbt State reuses a result if the SQL is unchanged, ignoring comments. So the SQL names this run. #}
     where status != 'pass' {{ "and check_id != " ~ shelflife.literal("run " ~ invocation_id) if is_running }}
     {{ "order by outcome" if config.get("limit") }}
     {% endset %}

@@ -17,7 +17,7 @@
 {% endmacro %}
 
 
-{# dbt_project.yml has the last word on a package's tests, and on `limit`. That shows only once they run. #}
+{# dbt_project.yml can override these settings of a package's test, which shows only when the test runs. #}
 {% macro refuse_overridden_thresholds() %}
     {% set ours, theirs = shelflife.test_config(), model.config %}
     {% for key in ("fail_calc", "warn_if", "error_if", "limit")

@@ -31,7 +31,7 @@
 {% endmacro %}
 
 
-{# This run's generic tests, but for those that read their table in a session of their own making. #}
+{# This run's Shelflife tests, except those whose config changes their session, and so what they may read. #}
 {% macro selected_tests() %}
     {% set tests, session_config = [], shelflife.abilities().session_config %}
     {% for id in selected_resources | sort if id[:5] == "test." and id in graph.nodes %}
@@ -46,7 +46,7 @@
 {% endmacro %}
 
 
-{# Their checks, but for those that only their own test can measure or refuse. #}
+{# The checks of these tests, except those that are refused or read a plugin's source. Their own tests judge them. #}
 {% macro checks_of_tests(tests) %}
     {% set checks = [] %}
     {% for test in tests %}

@@ -17,7 +17,7 @@
         {{ return("") }}
     {% endif %}
 
-    {# Whoever can open a DuckDB file knows that no other run is on it. #}
+    {# Only one process can open a DuckDB file, so no other run can overlap there. #}
     {% set can_overlap = [] %}
     {% call shelflife.attempt("list what this run builds") %}
         {% do can_overlap.append(true) if not shelflife.abilities().admits_one_process and shelflife.to_be_built() %}
@@ -40,7 +40,7 @@
             {% if not shelflife.views_will_do() %} {% do shelflife.write_own_views() %} {% endif %}
         {% endcall %}
     {% endif %}
-    {# A table that the views gave up on is still worth a test's wait. #}
+    {# Tests wait the full time for a locked table, even if writing the views gave up on it. #}
     {% do shelflife.memory().lock_timeouts.clear() %}
     {% call shelflife.attempt("put its hook ahead of the project's") %} {% do shelflife.record_first() %} {% endcall %}
     {{ return("") }}
@@ -99,7 +99,7 @@
 {% endmacro %}
 
 
-{# A hook of its own, so that a failing check holds back none of the project's. #}
+{# Separate from `after_run`, and last, so that a failing check stops none of the project's hooks. #}
 {% macro last_hook(results) %}
     {% if not execute or flags.WHICH not in ("build", "test") or not shelflife.wants_hooks() %}
         {{ return("") }}

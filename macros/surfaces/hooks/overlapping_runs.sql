@@ -90,7 +90,7 @@
 {% endmacro %}
 
 
-{# The row stays behind as `held`, which tells the runner that nothing has failed. #}
+{# Stop this rebuild for a live rival. Its row stays as `held`, which tells the runner that nothing has failed. #}
 {% macro give_way(rivals, reasons_to_stop) %}
     {% set rival = shelflife.live_rival(rivals) %}
     {% if rival %}
@@ -100,7 +100,7 @@
 {% endmacro %}
 
 
-{# At the limit, a rebuild that is still there stops this run. One whose life cannot be seen does not. #}
+{# At the time limit this run stops, unless its role cannot see whether the rebuild is still alive. #}
 {% macro wait_for_rebuilds(rivals, reasons_to_stop) %}
     {% set given, slips = shelflife.setting("rebuild_wait"), [] %}
     {% set seconds = shelflife.duration(given, slips, "shelflife_rebuild_wait") %}

@@ -76,7 +76,7 @@
 {% endmacro %}
 
 
-{# The histories that may have the builds. A schema such as live_shelflife has its like in next_shelflife. #}
+{# The histories that may have the builds. For a history in live_shelflife, that includes next_shelflife. #}
 {% macro homes_of_swap(built_in, published_in) %}
     {% set home, homes = shelflife.state_home(), {} %}
     {% set suffix = home.schema[published_in | length:] if (home.schema | lower).startswith(published_in | lower) else "" %}
@@ -100,7 +100,7 @@
 {% endmacro %}
 
 
-{# A build that an earlier swap brought may since have been followed by one in place. #}
+{# Leave out builds that an earlier swap has copied. Copying them again would hide any build made since. #}
 {% macro not_yet_swapped(swapped) %}
     {% set runs, selects, new = shelflife.is_among("invocation_id", swapped | map(attribute="old_run")), [], [] %}
     {% for name in ("builds", "earlier_builds") %}

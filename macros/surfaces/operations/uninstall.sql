@@ -3,7 +3,7 @@
     Only known names are taken, since another project's may start with this one's prefix.
 #}
 {% macro uninstall() %}
-    {# It keeps to the schema that the project names, though the history may be in another. #}
+    {# Drop only from the schema that the project now names, even if the history is still in a former one. #}
     {% set environment = shelflife.environment() %}
     {% set elsewhere = environment["home"].render() if environment.get("next_home") else none %}
     {% do environment.update(home=environment["next_home"]) if elsewhere %}
@@ -30,8 +30,8 @@
 
 
 {#
-    The {name, drop} of the schema if it is named for the package, or none. Where a drop would take
-    along whatever else is in it, as on Snowflake, there is no `drop`.
+    The {name, drop} of the schema if it is named for the package, or none. There is no `drop` where it
+    would also drop whatever else is in the schema, as on Snowflake.
 #}
 {% macro own_schema(home) %}
     {% set is_own = home.schema.lower().endswith("shelflife") and shelflife.schema_key(home) != shelflife.schema_key(target) %}

@@ -53,7 +53,7 @@
     {% if kind == "zoned" %} {{ return(shelflife.zoned_to_utc(column)) }} {% endif %}
     {% set is_typed = kind in ("naive", "date") %}
     {% set read = {} %}
-    {# Without their max(), a probe's aggregates read a single value. #}
+    {# Removing max() from a probe's aggregates gives the same SQL for one row's value. #}
     {% for name, measure in shelflife.newest_of_kind("<value>", kind).items() %}
         {% do read.update({name: measure.replace("max(", "(").replace("<value>", column)}) %}
     {% endfor %}

@@ -18,7 +18,7 @@
     {% set dlt = shelflife.verdict_parts(dlt, now, parts) %}
     {% set measured = shelflife.union(dlt + shelflife.verdict_parts(others, now, parts), shelflife.live_columns()) %}
 
-    {# A table that is locked just now would stay an error in views that were sound. #}
+    {# If a table is locked now, keep the current views: new ones would store that as an error. #}
     {% if shelflife.memory().lock_timeouts and shelflife.views_digest() == shelflife.outline().digest %}
         {{ return("") }}
     {% endif %}
@@ -42,7 +42,7 @@
         {% do shelflife.alter("drop view if exists " ~ shelflife.state_relation(name)) %}
     {% endfor %}
     {% do shelflife.sweep_viewable() %}
-    {# With such an error in them, the next run writes them again. #}
+    {# After a lock timeout no digest is stored, so that the next run writes the views again. #}
     {% set digest = "" if shelflife.memory().lock_timeouts else shelflife.outline().digest %}
     {% do shelflife.alter("update " ~ shelflife.state_relation("ledger") ~ " set views_digest = '" ~ digest ~ "'") %}
 {% endmacro %}

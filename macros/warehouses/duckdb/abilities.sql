@@ -1,4 +1,4 @@
-{# Its cost is planning, which is quicker and smaller in small batches. #}
+{# Probes go in small batches, since DuckDB spends most of its time and memory on planning them. #}
 {% macro duckdb__shelflife_abilities() %}
     {{ return({
         "ignores_case": true,

@@ -1,7 +1,7 @@
 {#
-    Whoever reads a view may lack what dbt's connection had, and one probe that does not bind would
-    fail the whole view. So a file, an attached database or a view over either is bound only when it
-    is read. That takes four times as long, so the tables beside the views are spared.
+    A view's reader may lack dbt's files and attached databases, and one probe that does not bind would
+    fail the whole view. So a probe is bound only when it is read, through query(). That takes four
+    times as long, so probes of plain tables in the views' own database are left as they are.
 #}
 {% macro duckdb__shelflife_viewable(probes, checks) %}
     {% set home = shelflife.locate(shelflife.state_relation("live")).database_name %}

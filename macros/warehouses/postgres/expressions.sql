@@ -1,4 +1,4 @@
-{# current_timestamp stands still for a reader whose transaction stays open, and nothing would age. #}
+{# current_timestamp is fixed for a whole transaction, so nothing would age for a reader that keeps one open. #}
 {% macro postgres__shelflife_utc_now() %}
     {{ return(shelflife.zoned_to_utc("statement_timestamp()")) }}
 {% endmacro %}
@@ -63,7 +63,7 @@
 {% endmacro %}
 
 
-{# A cast that fails raises, so a pattern admits only what exists. #}
+{# PostgreSQL has no try_cast, so a pattern lets only valid values reach the cast. #}
 {% macro postgres__shelflife_try_parse(text, kind) %}
     {% set leap_year = "([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)" %}
     {% set date = (

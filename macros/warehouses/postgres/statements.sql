@@ -1,8 +1,8 @@
 {#
-    A model waits for a load that has locked its input. So do the reading of that input and the
-    tests among the models, or the load would fail a build that it only used to delay.
-    Once a table has stayed locked, finding out which it is must not wait as long at every step.
-    Compiling a verdict to machine code takes far longer than running it.
+    A model waits for a load that has locked its input, so reading that input and the tests among the
+    models wait 10 minutes too. Anything else waits 5 seconds, and 250 ms after a first timeout, while
+    the locked table is searched for. JIT is off, since compiling a verdict takes far longer than
+    running it.
 #}
 {% macro postgres__shelflife_with_time_limits(statement) %}
     {% set is_among_models = shelflife.memory().to_be_built.get("ids") and (
@@ -15,21 +15,21 @@
 {% endmacro %}
 
 
-{# After the commit, its limit and its locks end with it. #}
+{# Committing first gives the select a transaction of its own, so its time limit and locks end with it. #}
 {% macro postgres__shelflife_briefly(select) %}
     {{ return("commit; " ~ shelflife.postgres__shelflife_as_dbts_role("set local statement_timeout = '1s'; " ~ select)) }}
 {% endmacro %}
 
 
-{# dbt rolls its `set role` back before the hooks. The user's own hooks go on as the login. #}
+{# dbt rolls back its `set role` before the hooks. `local` leaves the user's own hooks running as the login. #}
 {% macro postgres__shelflife_as_dbts_role(statement) %}
     {{ return("set local role " ~ target.role ~ "; " ~ statement if target.get("role") else statement) }}
 {% endmacro %}
 
 
 {#
-    Two sessions that create or replace the same thing at once make one of them fail.
-    A reader's open transaction on a view must not hold a job up for good.
+    If two sessions create or replace the same thing at once, one fails, so they take an advisory lock.
+    The timeout stops a reader's open transaction on a view from blocking a job for ever.
 #}
 {% macro postgres__shelflife_one_at_a_time(statement) %}
     {{ return(
@@ -38,7 +38,7 @@
 {% endmacro %}
 
 
-{# It is not dropped, since views may read it. #}
+{# The copy is emptied and not dropped, since views may depend on it. #}
 {% macro postgres__shelflife_copy_table(original, copy) %}
     {{ return(
         "create table if not exists {1} (like {0}); delete from {1}; insert into {1} select * from {0}".format(original, copy)

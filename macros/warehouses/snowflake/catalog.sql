@@ -23,7 +23,7 @@
 {% endmacro %}
 
 
-{# It does unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
+{# A quoted name keeps its case unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
 {% macro snowflake__shelflife_quotes_keep_case() %}
     {% if not execute or flags.INTROSPECT is false %} {{ return(true) }} {% endif %}
     {% set known = shelflife.memory().quoted_case %}

@@ -1,11 +1,11 @@
 {#
-    A run's signs are its user's queries that are under way, or ended a moment ago. The runner's
-    own end in a comment, and do not count. If the run's start hook had dbt's comment on its
-    queries, only those that have it count.
+    A run is alive if its user has a query that is running, or ended in the last 20 seconds. The
+    runner's queries end in a comment, and do not count. If the start hook's queries had dbt's comment,
+    only queries with that comment count.
 
-    Another user's queries are listed only for a role that may monitor their warehouse, so
-    silence means something only for this user's runs, and for those whose start hook is listed.
-    The marks are written in two halves, so that this select does not hold them itself.
+    Another user's queries are listed only for a role that may monitor their warehouse. So a run is
+    known to be idle only if it is this user's, or if its start hook is listed. The comments are
+    searched for as two joined strings, so that this select does not match itself.
 #}
 {% macro snowflake__shelflife_signs_of_life() %}
     {% set database = shelflife.locate(shelflife.state_relation("dbt_runs"))["database"] %}

@@ -10,9 +10,9 @@
 
 
 {#
-    Why a select cannot lie under the public views, or none. A select may use secondary roles, and
-    `create view` only the primary one. Views also nest no more than 20 deep, and ours take four
-    levels. Only creating them tells, so these are temporary, and go with the session.
+    Why the public views could not read a select, or none. A select may use secondary roles, but `create
+    view` only the primary one. Views also nest at most 20 deep, and ours take four levels. The only
+    test is to create them, so this makes four temporary views.
 #}
 {% macro snowflake__view_error(select) %}
     {% for level in range(4) %}
