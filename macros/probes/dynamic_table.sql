@@ -62,15 +62,7 @@
         left join dynamic_tables on relation_key = listed_key
     {% endset %}
     {{ return({
-        "columns": [
-            "check_id",
-            "newest_utc",
-            "scheduling_state",
-            "suspension_reason",
-            "last_refresh_state",
-            "last_refresh_message",
-            "note",
-        ],
+        "columns": ["check_id", "newest_utc"] + shelflife.columns("readings", ["dynamic_table"]) | list + ["note"],
         "sql": "select * from (\n" ~ shelflife.tidy(sql) ~ "\n) as refreshes",
     }) }}
 {% endmacro %}

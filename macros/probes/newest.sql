@@ -82,7 +82,7 @@
 
 
 {# The reading column `name` for a time that may lie outside the years 1 to 9999, and its sample_text. #}
-{% macro in_calendar(name, time, type="datetime") %}
+{% macro in_calendar(name, time, type) %}
     {% set first, last = shelflife.cast_as("'0001-01-01'", type), shelflife.cast_as("'9999-12-31'", type) %}
     {{ return({
         name: "case when {0} >= {1} then least({0}, {2}) end".format(time, first, last),

@@ -97,7 +97,7 @@
 
 {# In a history that nobody has claimed, whether a model was mostly built outside these schemas. #}
 {% macro was_built_elsewhere(home, schemas) %}
-    {% for id, key in shelflife.usual_relations(shelflife.stored("builds", home)) %}
+    {% for _, key in shelflife.usual_relations(shelflife.stored("builds", home)) %}
         {% if key.rpartition(".")[0] | lower not in schemas %} {{ return(true) }} {% endif %}
     {% endfor %}
     {{ return(false) }}

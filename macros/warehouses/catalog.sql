@@ -33,6 +33,18 @@
 {% endmacro %}
 
 
+{# The same, given the select's `columns` from dbt, and SQL for the type of the value {}. It reads no row. #}
+{% macro types_by_query(select, columns, type_of) %}
+    {% set names, types = columns | map(attribute="name") | list, [] %}
+    {% for name in names %}
+        {% do types.append(type_of.format('asked."' ~ name.replace('"', '""') ~ '"') ~ " as type_" ~ loop.index) %}
+    {% endfor %}
+    {{ return(dict(zip(names, shelflife.query(
+        "select " ~ types | join(", ") ~ " from (select 1 as id) as one left join (" ~ select ~ ") as asked on false"
+    )[0]))) }}
+{% endmacro %}
+
+
 {# Whether a quoted name keeps its case in this session. #}
 {% macro quotes_keep_case() %}
     {{ return(adapter.dispatch("shelflife_quotes_keep_case", "shelflife")()) }}

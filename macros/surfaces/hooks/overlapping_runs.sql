@@ -57,7 +57,7 @@
 {# One of these runs that is neither over nor dead, with its `life`, or none. See `run_lease`. #}
 {% macro live_rival(rivals) %}
     {% set lease, now = shelflife.run_lease(), shelflife.now(for_storage=true) %}
-    {% for look in range(lease["looks"]) %}
+    {% for _ in range(lease["looks"]) %}
         {% set lives = shelflife.lives_of(rivals, now) %}
         {% for id, life in lives.items() if life != "dead" %}
             {% do shelflife.write_and_commit(shelflife.renew_run(id, now)) if life == "alive" %}

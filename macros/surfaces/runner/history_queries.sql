@@ -35,8 +35,7 @@
     {% set micros = shelflife.micros_between(shelflife.time("<start>"), "observed_at") %}
     select
         check_id,
-        {{ shelflife.cast_as("floor(" ~ micros ~ " / (<slot_seconds> * 1e6))", "int") }}
-        as position,
+        cast(floor({{ micros }} / ({{ "<slot_seconds>" }} * 1e6)) as int) as position,
         max(
             case
                 status when 'pass' then 0 when 'warn' then 1 when 'fail' then 2 when 'error' then 3
@@ -76,7 +75,5 @@
 {% macro attainment_between(attainment, since, until) %}
     select check_id, day, met_seconds, missed_seconds
     from {{ attainment }}
-    where
-        day
-        between {{ shelflife.cast_as(since, "date") }} and {{ shelflife.cast_as(until, "date") }}
+    where day between cast({{ since }} as date) and cast({{ until }} as date)
 {% endmacro %}

@@ -18,7 +18,6 @@
             {% if with_columns %}
                 {{ shelflife.plain_text("attname") }} as column_name,
                 format_type(atttypid, null) as data_type,
-                attnum as ordinal_position,
             {% endif %}
             case relkind when 'v' then 'VIEW' else 'BASE TABLE' end as table_type
         from pg_catalog.pg_class
@@ -40,11 +39,5 @@
 
 {% macro postgres__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(shelflife.with_time_limits(select)) %}
-    {% set names, types = columns | map(attribute="name") | list, [] %}
-    {% for name in names %}
-        {% do types.append("pg_typeof(asked.\"" ~ name.replace('"', '""') ~ "\")::text") %}
-    {% endfor %}
-    {{ return(dict(zip(names, shelflife.query(
-        "select " ~ types | join(", ") ~ " from (select 1) as one left join (" ~ select ~ ") as asked on false"
-    )[0]))) }}
+    {{ return(shelflife.types_by_query(select, columns, "pg_typeof({})::text")) }}
 {% endmacro %}

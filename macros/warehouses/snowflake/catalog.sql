@@ -1,25 +1,14 @@
 {% macro snowflake__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(select) %}
+    {# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
     {% if not shelflife.is_dbt_v1() %}
-        {{ return(shelflife.snowflake__types_in_sql(select, columns | map(attribute="name") | list)) }}
+        {{ return(shelflife.types_by_query(select, columns, shelflife.snowflake__type_of("{}"))) }}
     {% endif %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
     {% for column in columns %}
         {% do types.update({column.name: names.get(column.dtype, column.dtype)}) %}
     {% endfor %}
     {{ return(types) }}
-{% endmacro %}
-
-
-{# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
-{% macro snowflake__types_in_sql(select, names) %}
-    {% set selected = [] %}
-    {% for name in names %}
-        {% do selected.append(shelflife.snowflake__type_of("asked." ~ adapter.quote(name)) ~ " as type_" ~ loop.index) %}
-    {% endfor %}
-    {{ return(dict(zip(names, shelflife.query(
-        "select " ~ selected | join(", ") ~ " from (select 1 as id) as one left join (" ~ select ~ ") as asked on false"
-    )[0]))) }}
 {% endmacro %}
 
 

@@ -12,11 +12,6 @@
 {% endmacro %}
 
 
-{% macro snowflake__shelflife_matches(text, pattern) %}
-    {{ return("regexp_like(" ~ text ~ ", '" ~ pattern ~ "')") }}
-{% endmacro %}
-
-
 {% macro snowflake__shelflife_json_text(object, key) %}
     {{ return(object ~ ":" ~ key ~ "::varchar") }}
 {% endmacro %}
