@@ -36,6 +36,7 @@
 {% endmacro %}
 
 
+{# Other defaults call this too: dbt v1 will not parse a dispatch that has no macro for the adapter. #}
 {% macro default__shelflife_abilities() %}
     {% do shelflife.refuse(
         "target " ~ target.name,

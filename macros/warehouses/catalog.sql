@@ -32,6 +32,10 @@
     {{ return(adapter.dispatch("shelflife_column_types", "shelflife")(select)) }}
 {% endmacro %}
 
+{% macro default__shelflife_column_types(select) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}
+
 
 {# The same, given the select's `columns` from dbt, and SQL for the type of the value {}. It reads no row. #}
 {% macro types_by_query(select, columns, type_of) %}

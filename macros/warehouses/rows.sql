@@ -13,6 +13,10 @@
     {{ return(adapter.dispatch("shelflife_rows_from_json", "shelflife")(json_literal, columns)) }}
 {% endmacro %}
 
+{% macro default__shelflife_rows_from_json(json_literal, columns) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}
+
 
 {# A join that gives a row for each number from `first` up to but not including `stop`, as alias.value. Cast that. #}
 {% macro each_number(first, stop, alias) %}

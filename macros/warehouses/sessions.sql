@@ -46,3 +46,7 @@
 {% macro sleep_statement(seconds) %}
     {{ return(adapter.dispatch("shelflife_sleep_statement", "shelflife")(seconds)) }}
 {% endmacro %}
+
+{% macro default__shelflife_sleep_statement(seconds) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}

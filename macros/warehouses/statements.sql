@@ -100,6 +100,10 @@
     {{ return(adapter.dispatch("shelflife_query_error", "shelflife")(select)) }}
 {% endmacro %}
 
+{% macro default__shelflife_query_error(select) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}
+
 
 {# A statement that fails with this message. #}
 {% macro failing_statement(message) %}

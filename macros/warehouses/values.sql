@@ -33,6 +33,10 @@
     {{ return(adapter.dispatch("shelflife_try_parse", "shelflife")(text, kind)) }}
 {% endmacro %}
 
+{% macro default__shelflife_try_parse(text, kind) %}
+    {% do shelflife.default__shelflife_abilities() %}
+{% endmacro %}
+
 
 {# Whether the whole of a text matches a regular expression with no quote or backslash in it. #}
 {% macro matches(text, pattern) %}
