@@ -39,12 +39,12 @@
 
     {% set check = dict(declared, **shelflife.clock(declared, asset, kind, labels.get("where"))) %}
     {% set labels = dict(labels, where=check.get("where") or labels.get("where")) %}
+    {% set needs_hooks = check.clock in ("lineage", "build") %}
+    {% set no_hooks = needs_hooks and shelflife.why_no_hooks() %}
     {% set refusal = (
         asset.get("refusal") or declared.get("refusal") or check.get("refusal")
-        or (
-            shelflife.refusal_with_no_hooks() if check.clock in ("lineage", "build")
-            else shelflife.refusal_of_frozen_time(check, asset, labels)
-        )
+        or no_hooks and "it goes by the builds that Shelflife's hooks record, and " ~ no_hooks
+        or not needs_hooks and shelflife.refusal_of_frozen_time(check, asset, labels)
     ) %}
     {% do check.update({"refusal": refusal} if refusal else {}) %}
     {% set clock = shelflife.clocks()[check.clock] %}

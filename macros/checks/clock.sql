@@ -32,12 +32,6 @@
 {% endmacro %}
 
 
-{% macro refusal_with_no_hooks() %}
-    {% set why = shelflife.why_no_hooks() %}
-    {{ return(why and "it goes by the builds that Shelflife's hooks record, and " ~ why) }}
-{% endmacro %}
-
-
 {# The probe of a clock that reads rows, on a table that has been surveyed. #}
 {% macro rows_probe(table) %}
     {{ return(shelflife.dlt_probe(table) if table.check.clock == "dlt" else shelflife.column_probe(table)) }}

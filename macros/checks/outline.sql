@@ -153,10 +153,6 @@
 {% endmacro %}
 
 
-{# Whether an asset is an installed package's. That may be another team's project, which their job builds. #}
-{% macro is_packaged(id) %} {{ return(id.split(".")[1] != project_name) }} {% endmacro %}
-
-
 {% macro asset_name(node) %}
     {{ return(
         node["source_name"] ~ "." ~ node["name"] if node["resource_type"] == "source"

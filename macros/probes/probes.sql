@@ -111,7 +111,7 @@
 {% endmacro %}
 
 
-{# The checks as rows of check_id, relation_key, clock, asset_kind and is_packaged, to join with a listing. #}
+{# The checks as rows, to join with a listing. An asset that `is_packaged` may be built by another team's job. #}
 {% macro listed_checks(checks) %}
     {% set listed = [] %}
     {% for check in checks %}
@@ -120,7 +120,7 @@
             "relation_key": shelflife.locate(check.relation).key,
             "clock": check.clock,
             "asset_kind": check.asset_kind,
-            "is_packaged": shelflife.is_packaged(check.asset_id),
+            "is_packaged": check.asset_id.split(".")[1] != project_name,
         }) %}
     {% endfor %}
     {{ return(shelflife.rows(

@@ -18,6 +18,7 @@
             "limits_listings": false,
             "needs_warehouse": "select 1",
             "computed_once": "",
+            "then_commit": "",
             "login": {},
             "own_tables": [],
             "session_config": none,

@@ -36,10 +36,8 @@
 
 {# Run a write that other sessions must see at once, though an earlier hook left a transaction open. #}
 {% macro write_and_commit(statement) %}
-    {% do adapter.execute(adapter.dispatch("shelflife_committed", "shelflife")(shelflife.with_time_limits(statement))) %}
+    {% do adapter.execute(shelflife.with_time_limits(statement) ~ shelflife.abilities().then_commit) %}
 {% endmacro %}
-
-{% macro default__shelflife_committed(statement) %} {{ return(statement) }} {% endmacro %}
 
 
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}

@@ -7,6 +7,7 @@
         "longest_statement": 100000000,
         "probe_batch_bytes": 60000,
         "computed_once": "offset 0",
+        "then_commit": "; commit",
         "login": {
             "user_name": "session_user",
             "application": "current_setting('application_name')",

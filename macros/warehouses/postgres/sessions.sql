@@ -29,11 +29,6 @@
 {% endmacro %}
 
 
-{% macro postgres__shelflife_committed(statement) %}
-    {{ return(statement ~ "; commit") }}
-{% endmacro %}
-
-
 {% macro postgres__shelflife_sleep_statement(seconds) %}
     {{ return("select pg_sleep(" ~ seconds ~ ")") }}
 {% endmacro %}
