@@ -1,18 +1,10 @@
 {% macro exposure_columns() %}
-    {% set names = [
-        "exposure_id",
-        "exposure_name",
-        "exposure_type",
-        "exposure_owner",
-        "exposure_url",
-        "upstream",
-        "label",
-    ] %}
+    {% set names = ["exposure_id", "exposure_name", "exposure_type", "exposure_owner", "exposure_url", "upstream", "label"] %}
     {{ return(dict.fromkeys(names, "varchar")) }}
 {% endmacro %}
 
 
-{# A select of every exposure with its status. A project with none is spared binding the verdict again. #}
+{# A select of every exposure with its status. With no exposures it is empty, and does not read the verdict. #}
 {% macro live_exposures(assets, exposures, now, parts) %}
     {% set columns = dict(shelflife.exposure_columns(), checked_at="datetime", **shelflife.exposure_status_columns()) %}
     {% do columns.pop("upstream") %}

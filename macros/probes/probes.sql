@@ -25,15 +25,16 @@
         {% endif %}
     {% endfor %}
 
-    {% do survey.tripwires.extend(shelflife.group_tripwires(on_rows)) %}
+    {# A grouped probe that was written before the table `groups` existed is out of date once it does. #}
+    {% do survey.tripwires.extend(shelflife.upgrade_tripwires()) if on_rows | selectattr("group_by", "defined") | list %}
 
-    {% set probes, involved = [], [] %}
+    {% set probes, untried = [], [] %}
     {% for table in shelflife.survey_tables(on_rows, survey, assume_columns) %}
         {% set probe = shelflife.rows_probe(table) %}
-        {# The survey has tried a bare max() already. #}
-        {% do (probes if assume_columns or probe.get("bare") else involved).append(probe) %}
+        {# The survey has already run a bare probe's max(), so only the others need a trial. #}
+        {% do (probes if assume_columns or probe.get("bare") else untried).append(probe) %}
     {% endfor %}
-    {% do probes.extend(shelflife.accepted(involved, survey)) %}
+    {% do probes.extend(shelflife.accepted(untried, survey)) %}
 
     {# These clocks read one listing for a whole database. #}
     {% for (clock, database), together in by_listing.items() %}
@@ -110,7 +111,7 @@
 {% endmacro %}
 
 
-{# The checks as rows of check_id, relation_key, clock, asset_kind and is_packaged, to join with a listing. #}
+{# The checks as rows, to join with a listing. An asset that `is_packaged` may be built by another team's job. #}
 {% macro listed_checks(checks) %}
     {% set listed = [] %}
     {% for check in checks %}
@@ -119,7 +120,7 @@
             "relation_key": shelflife.locate(check.relation).key,
             "clock": check.clock,
             "asset_kind": check.asset_kind,
-            "is_packaged": shelflife.is_packaged(check.asset_id),
+            "is_packaged": check.asset_id.split(".")[1] != project_name,
         }) %}
     {% endfor %}
     {{ return(shelflife.rows(

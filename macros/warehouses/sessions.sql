@@ -1,9 +1,3 @@
-{# SQL for the columns of `dbt_runs` that say how this session is logged in. #}
-{% macro login() %} {{ return(adapter.dispatch("shelflife_login", "shelflife")()) }} {% endmacro %}
-
-{% macro default__shelflife_login() %} {{ return({}) }} {% endmacro %}
-
-
 {#
     A select of (invocation_id, is_alive) for the open runs: whether the warehouse is working for
     that run now. It is null, or the run is left out, where this role could not see that.
@@ -18,7 +12,7 @@
 {% endmacro %}
 
 
-{# A select of the sessions that only wait for a rebuild. Each is a sign of its own run alone. #}
+{# A select of the sessions that are waiting for a rebuild. Such a session is no sign of life for any other run. #}
 {% macro waiting_sessions() %}
     {{ return("select distinct session_id from (" ~ shelflife.open_runs() ~ ") as runs where state = 'waiting'") }}
 {% endmacro %}
@@ -42,10 +36,8 @@
 
 {# Run a write that other sessions must see at once, though an earlier hook left a transaction open. #}
 {% macro write_and_commit(statement) %}
-    {% do adapter.execute(adapter.dispatch("shelflife_committed", "shelflife")(shelflife.with_time_limits(statement))) %}
+    {% do adapter.execute(shelflife.with_time_limits(statement) ~ shelflife.abilities().then_commit) %}
 {% endmacro %}
-
-{% macro default__shelflife_committed(statement) %} {{ return(statement) }} {% endmacro %}
 
 
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}

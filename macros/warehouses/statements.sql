@@ -70,7 +70,7 @@
 {% macro default__shelflife_with_time_limits(statement) %} {{ return(statement) }} {% endmacro %}
 
 
-{# A select over many tables that gives up soon, on a warehouse that would read them one by one. #}
+{# A select over many tables with a short time limit, on a warehouse that would read them one by one. #}
 {% macro briefly(select) %}
     {{ return(adapter.dispatch("shelflife_briefly", "shelflife")(select)) }}
 {% endmacro %}
@@ -78,7 +78,7 @@
 {% macro default__shelflife_briefly(select) %} {{ return(select) }} {% endmacro %}
 
 
-{# A statement that waits for the like from another job, where the two would otherwise clash. #}
+{# A statement that takes a lock first, on a warehouse where two jobs that run it at once would conflict. #}
 {% macro one_at_a_time(statement) %}
     {{ return(adapter.dispatch("shelflife_one_at_a_time", "shelflife")(statement)) }}
 {% endmacro %}
@@ -115,20 +115,8 @@
 {% endmacro %}
 
 
-{# A select that fails only if the warehouse can run nothing. #}
-{% macro needs_warehouse() %}
-    {{ return(adapter.dispatch("shelflife_needs_warehouse", "shelflife")()) }}
-{% endmacro %}
-
-{% macro default__shelflife_needs_warehouse() %} {{ return("select 1") }} {% endmacro %}
-
-
 {# Ends a select whose columns are used many times, so that no expression is copied into each use. #}
-{% macro computed_once() %}
-    {{ return(adapter.dispatch("shelflife_computed_once", "shelflife")()) }}
-{% endmacro %}
-
-{% macro default__shelflife_computed_once() %} {{ return("") }} {% endmacro %}
+{% macro computed_once() %} {{ return(shelflife.abilities().computed_once) }} {% endmacro %}
 
 
 {# SQL without the blank lines that Jinja leaves. #}

@@ -1,12 +1,3 @@
-{% macro postgres__shelflife_login() %}
-    {{ return({
-        "user_name": "session_user",
-        "application": "current_setting('application_name')",
-        "session_id": "cast(pg_backend_pid() as text)",
-    }) }}
-{% endmacro %}
-
-
 {#
     dbt opens a session for each node, so a run's are those of its user and application. The
     runner's have another application name. Of another role's session, only those two can be read.
@@ -35,11 +26,6 @@
             and not {{ shelflife.is_for_another_run("activity.query", "runs.assets") }}
         )
     group by runs.invocation_id
-{% endmacro %}
-
-
-{% macro postgres__shelflife_committed(statement) %}
-    {{ return(statement ~ "; commit") }}
 {% endmacro %}
 
 

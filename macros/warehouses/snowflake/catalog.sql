@@ -1,7 +1,8 @@
 {% macro snowflake__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(select) %}
+    {# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
     {% if not shelflife.is_dbt_v1() %}
-        {{ return(shelflife.snowflake__types_in_sql(select, columns | map(attribute="name") | list)) }}
+        {{ return(shelflife.types_by_query(select, columns, shelflife.snowflake__type_of("{}"))) }}
     {% endif %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
     {% for column in columns %}
@@ -11,19 +12,7 @@
 {% endmacro %}
 
 
-{# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
-{% macro snowflake__types_in_sql(select, names) %}
-    {% set selected = [] %}
-    {% for name in names %}
-        {% do selected.append(shelflife.snowflake__type_of("asked." ~ adapter.quote(name)) ~ " as type_" ~ loop.index) %}
-    {% endfor %}
-    {{ return(dict(zip(names, shelflife.query(
-        "select " ~ selected | join(", ") ~ " from (select 1 as id) as one left join (" ~ select ~ ") as asked on false"
-    )[0]))) }}
-{% endmacro %}
-
-
-{# It does unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
+{# A quoted name keeps its case unless QUOTED_IDENTIFIERS_IGNORE_CASE is set. #}
 {% macro snowflake__shelflife_quotes_keep_case() %}
     {% if not execute or flags.INTROSPECT is false %} {{ return(true) }} {% endif %}
     {% set known = shelflife.memory().quoted_case %}
@@ -31,12 +20,6 @@
         {% do known.update(keep_case="a" in shelflife.column_types('select 1 as "a"')) %}
     {% endif %}
     {{ return(known.keep_case) }}
-{% endmacro %}
-
-
-{# Snowflake answers `select 1`, or what it has cached, without a warehouse. #}
-{% macro snowflake__shelflife_needs_warehouse() %}
-    {{ return("select random() as drawn from table(generator(rowcount => 1))") }}
 {% endmacro %}
 
 
