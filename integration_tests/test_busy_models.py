@@ -2,9 +2,9 @@
 
 import pytest
 
-from shelflife.pipeline.rebuilding.busy import held_back
+from shelflife.pipeline.rebuilding.busy import waiting_for_other_runs
 from shelflife.pipeline.rebuilding.facts import Facts, Node
-from shelflife.pipeline.rebuilding.lags import Lags
+from shelflife.pipeline.rebuilding.outdated import Outdated
 from shelflife.pipeline.rebuilding.selection import select
 
 PARENTS = {
@@ -28,11 +28,11 @@ PARENTS = {
 )
 def test_what_reads_it_waits_and_so_does_what_would_drop_a_waiting_view(busy, drops_views, waiting):
     nodes = {
-        name: Node(name, name, "view", parents, name, is_dropped_too=True)
+        name: Node(name, name, "view", parents, name, is_dropped_with_parent=True)
         if name == "both"
         else Node(name, name, "table", parents, name, drops_views=drops_views)
         for name, parents in PARENTS.items()
     }
     facts = Facts(0, nodes, [], busy={busy: "another dbt run is building it"})
-    selection = select(facts, Lags(facts), {}, behind=frozenset({"visits", "stores", "report"}))
-    assert held_back(facts, selection) == dict.fromkeys(waiting, nodes[busy])
+    selection = select(facts, Outdated(facts), {}, behind=frozenset({"visits", "stores", "report"}))
+    assert waiting_for_other_runs(facts, selection) == dict.fromkeys(waiting, nodes[busy])

@@ -12,7 +12,7 @@ import pytest
 
 from integration_tests.harness import NOW, ROOT, engine, fresh
 from integration_tests.test_faults import held
-from shelflife.pipeline.dbt.executable import Output, find_dbt, running_dbt
+from shelflife.pipeline.dbt.executable import Output, find_dbt
 from shelflife.pipeline.dbt.profile import read_profile
 from shelflife.pipeline.dbt.project import Project as DbtOptions
 from shelflife.pipeline.dbt.variables import find_dotenv
@@ -86,24 +86,6 @@ def test_duckdb_needs_nothing_of_dbt_but_its_executable(project, tmp_path):
     assert project.sql("from mart") == [{"id": 7}]
     assert (tmp_path / "calls").read_text().splitlines() == ["run-operation 1 1", "run 1 1"]
     assert not (project.path / "target/run_results.json").exists()
-
-
-@pytest.mark.wider
-@pytest.mark.v1("v2 has no use for Python's Jinja")
-def test_the_runners_dbt_parses_the_same_macros_as_a_plain_one(project):
-    """Its host lets dbt v1 use each of Jinja's trees twice."""
-    parse = ["parse", "--no-partial-parse", "--write-json", "--target-path"]
-    project.run(find_dbt(), *parse, "plain")
-    with running_dbt() as dbt:
-        folders = ("--project-dir", str(project.path), "--profiles-dir", str(project.path))
-        dbt.run([*parse, str(project.path / "hosted"), *folders], project.env)
-
-    def calls(folder):
-        macros = json.loads((project.path / folder / "manifest.json").read_text())["macros"]
-        return {id_: sorted(macro["depends_on"]["macros"]) for id_, macro in macros.items()}
-
-    assert calls("hosted") == calls("plain")
-    assert "macro.shelflife.verdict_over" in calls("hosted")["macro.shelflife.verdict"]
 
 
 @pytest.mark.wider

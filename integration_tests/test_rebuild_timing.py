@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from benchmarks.simulated import schedulers
 from benchmarks.simulated.estate import DAY, HOUR, MINUTE, Estate, Model, Source
 from benchmarks.simulated.world import World
-from shelflife.pipeline.rebuilding.lags import Lags
-from shelflife.pipeline.rebuilding.parts import Parts
-from shelflife.pipeline.rebuilding.selection import select
-from shelflife.pipeline.rebuilding.timing import needed_within, outlook
+from shelflife.pipeline.rebuilding.deciding import schedule, select_due
+from shelflife.pipeline.rebuilding.invocations import Rebuild
+from shelflife.pipeline.rebuilding.postponing import tries_of
 
 START = 20_000 * DAY
 FEED = Source("feed", MINUTE, 0, HOUR)
@@ -23,8 +22,7 @@ def world_of(*models, sources=(FEED,), seed=None):
 
 
 def needed_now(facts):
-    lags = Lags(facts)
-    return set(select(facts, lags, needed_within(facts, lags, 0)).selectors)
+    return set(select_due(facts).selectors)
 
 
 def random_world(seed, loadings=(None,)):
@@ -69,7 +67,7 @@ def test_one_rebuild_mends_every_check_and_each_model_of_it_is_needed(seed):
     def failing_after(names):
         world = late_world()
         world.build(names)
-        return [p.name for p in world.facts(0).promises if p.deadline <= START + 7 * HOUR]
+        return [p.name for p in world.facts(0).goals if p.deadline <= START + 7 * HOUR]
 
     facts = late_world().facts(0)
     chosen = needed_now(facts)
@@ -89,7 +87,7 @@ def test_a_run_starts_half_again_its_time_and_a_margin_before_the_limit():
         facts, startup=20, nodes=facts.nodes | {"mart": replace(facts.nodes["mart"], slowest=980)}
     )
     due = FEED.newest(START) + 4 * HOUR
-    assert outlook(facts, {}).run.starts_at == due - 1500 - 300 - 60
+    assert schedule(facts, {}).run.starts_at == due - 1500 - 300 - 60
 
 
 @pytest.mark.parametrize(("later", "together"), [(10, ["a", "b"]), (60, ["a"])])
@@ -98,14 +96,14 @@ def test_checks_that_fall_due_close_together_share_a_run(later, together):
         Model("a", ("feed",), 0, 4 * HOUR), Model("b", ("feed",), 0, 4 * HOUR + later * MINUTE)
     )
     world.wait_until(START + HOUR)
-    assert outlook(world.facts(60), {}).run.selection.selectors == together
+    assert schedule(world.facts(60), {}).run.selection.selectors == together
 
 
 def test_a_run_that_changed_nothing_is_not_repeated_for_a_quarter_of_the_limit():
     world = world_of(Model("mart", ("feed",), 0, 4 * HOUR))
     world.wait_until(START + 5 * HOUR)
-    tried = outlook(world.facts(60), {}).run.tried(world.now)
-    ahead = outlook(world.facts(60), tried)
+    tried = tries_of(schedule(world.facts(60), {}).run, world.now)
+    ahead = schedule(world.facts(60), tried)
     assert (ahead.run, ahead.changes_at) == (None, START + 6 * HOUR)
 
 
@@ -118,9 +116,9 @@ def test_a_failing_model_holds_back_only_the_checks_behind_it():
     world.wait_until(START + 2 * HOUR)
     facts = world.facts(60)
     broken = replace(facts.nodes["broken"], failures=3, failed_at=facts.now)
-    ahead = outlook(replace(facts, nodes=facts.nodes | {"broken": broken}), {})
+    ahead = schedule(replace(facts, nodes=facts.nodes | {"broken": broken}), {})
     assert ahead.run.selection.selectors == ["beside"]
-    assert [(it.promise.name, it.until - facts.now) for it in ahead.postponed] == [("behind", 240)]
+    assert [(it.goal.name, it.until - facts.now) for it in ahead.postponed] == [("behind", 240)]
 
 
 def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_take():
@@ -134,8 +132,9 @@ def test_five_thousand_models_are_selected_in_order_in_parts_that_a_process_can_
     world = world_of(*models)
     world.wait_until(START + 5 * HOUR)
     facts = world.facts(60)
-    selection = outlook(facts, {}).run.selection
-    parts = [" ".join(part.selectors) for part in Parts(facts, selection).in_turn()]
+    selection = schedule(facts, {}).run.selection
+    invocations = Rebuild(facts, selection).invocations()
+    parts = [" ".join(node.selector for node in it.nodes) for it in invocations]
     assert " ".join(parts).split() == names
     assert [len(part) < 128 * 1024 for part in parts] == [True] * 3
 

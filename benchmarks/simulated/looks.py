@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shelflife.pipeline.monitoring.pace import PacedTicker
-from shelflife.pipeline.rebuilding.reasons import as_time
+from shelflife.pipeline.rebuilding.facts import as_time
 
 from .estate import DAY, HOUR, MINUTE, Estate, generate
 from .fortnight import START

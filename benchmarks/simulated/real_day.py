@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.timing import run
-from shelflife.pipeline.rebuilding.reasons import as_time
+from shelflife.pipeline.rebuilding.facts import as_time
 
 from . import schedulers
 from .estate import DAY, MINUTE, generate

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import count
 from math import ceil
 
-from shelflife.pipeline.rebuilding.timing import Tried, outlook
+from shelflife.pipeline.rebuilding.deciding import schedule
+from shelflife.pipeline.rebuilding.postponing import LastTry, tries_of
 
 from .estate import HOUR, MART_LIMITS, MINUTE
 from .world import World
@@ -14,17 +15,17 @@ Scheduler = Callable[[World, float], None]
 
 def when_due(world: World, until: float, tick_seconds: int = MINUTE) -> None:
     """It leaves out the ticks that would find nothing new."""
-    tried: dict[str, Tried] = {}
+    tried: dict[str, LastTry] = {}
     while world.now < until:
         facts = world.facts(tick_seconds)
-        ahead = outlook(facts, tried)
+        ahead = schedule(facts, tried)
         if ahead.run and ahead.run.starts_at <= world.now:
-            tried |= ahead.run.tried(world.now)
+            tried |= tries_of(ahead.run, world.now)
             world.build(set(ahead.run.selection.selectors), sets_batches=True)
             news = world.now + 1
         else:
             loads = (source.next_load(world.now) for source in world.estate.sources.values())
-            at_best = outlook(facts.after_loads(), tried).changes_at
+            at_best = schedule(facts.after_loads(), tried).changes_at
             news = min(ahead.changes_at, max(min(loads), at_best))
         world.wait_until(min(ceil(news / tick_seconds) * tick_seconds, until))
 

@@ -12,7 +12,7 @@ import duckdb
 from benchmarks import projects
 from shelflife.pipeline.dbt.project import Project
 from shelflife.pipeline.output.events import EventLog
-from shelflife.pipeline.rebuilding.reasons import as_time
+from shelflife.pipeline.rebuilding.facts import as_time
 from shelflife.pipeline.sensor import Sensor
 from shelflife.pipeline.tick import Ticker
 

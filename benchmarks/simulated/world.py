@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from shelflife.pipeline.planning.rebuilds import BatchSettings, Loading
 from shelflife.pipeline.rebuilding.batches import resume_from
-from shelflife.pipeline.rebuilding.facts import Deadline, Facts, Hold, Node, Promise
+from shelflife.pipeline.rebuilding.facts import Deadline, Facts, Goal, Hold, Node
 
 from .estate import HOUR, MINUTE, STARTUP, THREADS, WINDOW, Estate, Model, Source
 
@@ -91,24 +91,27 @@ class World:
         self.runs += bool(models)
 
     def facts(self, tick_seconds: float) -> Facts:
-        promises, present = [], {}
+        goals, present = [], {}
         for name, source in self.estate.sources.items():
             newest = source.newest(self.now)
-            deadline, read_since = newest + source.limit, self._first_reads.get((name, newest), inf)
-            promise = Promise(name, name, name, "rows", source.limit, deadline, newest, newest)
-            promises.append(replace(promise, read_since=read_since))
+            deadline, first_read_at = (
+                newest + source.limit,
+                self._first_reads.get((name, newest), inf),
+            )
+            goal = Goal(name, name, name, "rows", source.limit, deadline, newest, newest)
+            goals.append(replace(goal, first_read_at=first_read_at))
             present[name] = _Deadlines(self, newest, source.limit, inf)
         for mart in self.estate.marts:
             name, limit = mart.name, mart.limit or 0
             deadline = min(each.known(limit) for each in self._deadlines[name])
             as_of = deadline - limit
-            promises.append(
-                Promise(name, name, name, "lineage", limit, deadline, as_of, as_of, str(limit))
+            goals.append(
+                Goal(name, name, name, "lineage", limit, deadline, as_of, as_of, str(limit))
             )
         return Facts(
             self.now,
             self._nodes,
-            promises,
+            goals,
             present,
             threads=THREADS,
             startup=STARTUP if self._chance else 0,

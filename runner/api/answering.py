@@ -18,7 +18,8 @@ from ..pipeline.history.incidents import Standing, follow
 from ..pipeline.planning.checks import Check
 from ..pipeline.planning.plan import Plan
 from ..pipeline.sensor import Sensor, open_sensor
-from ..pipeline.triggers.deciding import Cursor, Situation, decide
+from ..pipeline.triggers.cursor import Cursor
+from ..pipeline.triggers.deciding import Situation, decide
 from ..pipeline.verdicts import worst_first
 from ..shared.errors import NothingSelectedError, as_shelflife_error
 from ..shared.stopping import stop_on_signals

@@ -20,7 +20,7 @@ def validate(sensor: Sensor) -> ExitCode:
     """Check shelflife.yml against the project, for CI. Needs no secret, and sends nothing."""
     from ..pipeline.config.reading import read_settings
     from ..pipeline.config.validation import fit_to_project
-    from ..pipeline.rebuilding.bars import ONLY_APPENDS, only_appending
+    from ..pipeline.rebuilding.blocked import ONLY_APPENDS, only_appending
 
     compiled, declared = sensor.compiled(), read_settings(sensor.project.directory)
     slips = fit_to_project(declared, compiled.plan, compiled.target).slips

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from .redaction import redact
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -33,6 +35,15 @@ def wrapped(text: str, indent: str, margin: int = 0) -> list[str]:
 def say(text: str) -> None:
     with suppress(OSError):  # such as a full disk, and there is nowhere else to say so
         click.echo(printable(text), err=True)
+
+
+@contextmanager
+def saying_errors(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
+    """For work that can be done without. An error of these kinds is told, and not raised."""
+    try:
+        yield
+    except kinds as error:
+        say(redact(f"{what_failed}: {error}"))
 
 
 def discard_unwritable() -> None:

@@ -17,7 +17,7 @@ from ..history.store import History
 from ..planning.cache import Compiled
 from ..planning.plan import Plan
 from ..sensor import Sensor
-from ..triggers.deciding import Cursor
+from ..triggers.cursor import Cursor
 from .claims import CLAIM_LASTS
 from .delivery import Failures, deliver
 from .message import Alert, Message, line

@@ -9,7 +9,6 @@ import json
 import os
 import runpy
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 
@@ -22,27 +21,9 @@ def run(command: list[str]) -> int:
     return 0
 
 
-def parse_once() -> None:
-    """dbt v1 has Jinja parse each macro twice, and only reads the tree. Give it the first again."""
-    from jinja2 import Environment, nodes
-
-    parse, trees = Environment.parse, dict[object, nodes.Template]()
-
-    def parse_or_recall(self: Environment, *given: str, **named: str) -> nodes.Template:
-        key = type(self), given, *named.items()
-        if key in trees:
-            return trees.pop(key)
-        trees[key] = parse(self, *given, **named)
-        return trees[key]
-
-    Environment.parse = parse_or_recall  # type: ignore[assignment, method-assign]
-
-
 def main() -> None:
     gc.set_threshold(1_000_000)  # dbt keeps nearly all it makes, so collecting often is waste
     sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).resolve().parent]
-    with suppress(ImportError):  # the Python that starts a dbt v2 may have no jinja2
-        parse_once()
     requests, sys.stdin = sys.stdin, Path(os.devnull).open()  # noqa: SIM115 - no prompt may wait
     for request in requests:
         command, variables = json.loads(request)

@@ -16,14 +16,14 @@ def resume_from(batches: BatchSettings, loaded_until: float) -> float:
 def first_late_batch(batches: BatchSettings, newest_event: float, oldest_input: float) -> float:
     """A source that was stalled may since have sent rows for batches from `oldest_input` on.
 
-    Of those, only batches with no rows are loaded again: a source may have let the others' go.
+    Only the empty batches are loaded again, since the source may have deleted the others' rows.
     """
     first_empty = batch_start(newest_event, batches.size, 1)
     return max(first_empty, batch_start(max(oldest_input, batches.begin), batches.size))
 
 
 def batch_start(time: float, size: BatchSize, later: int = 0) -> float:
-    """Of the batch that holds this time, or of one so many after it."""
+    """The start of the batch that holds this time, or of the one that is `later` batches on."""
     if size in {"hour", "day"}:
         return (time // LONGEST_BATCH[size] + later) * LONGEST_BATCH[size]
     at = datetime.fromtimestamp(time, UTC)

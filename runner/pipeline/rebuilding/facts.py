@@ -1,6 +1,7 @@
-"""What a rebuild is decided from. Times are seconds since 1970, and spans are seconds."""
+"""What a rebuild is decided from. Times are seconds since 1970, and durations are seconds."""
 
 from collections.abc import Container, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
@@ -12,21 +13,28 @@ from ...shared.grouping import grouped
 from ..planning.rebuilds import Comparison, Loading
 from ..verdicts import NextStep
 
-UNKNOWN = -inf
-"""As a time, it is older than any that is known."""
-UNTIMED_SECONDS = 30.0
-"""Taken for a build, or for dbt's start, until one has been timed."""
+UNKNOWN = -inf  # a time before all others, so a deadline that is unknown has passed
+UNTIMED_SECONDS = 30.0  # assumed for a build, or for dbt's start, until one has been timed
+
+Clock = Literal["lineage", "rows", "build", "refresh", "interval"]
+
+
+def as_seconds(time: datetime | None, otherwise: float = UNKNOWN) -> float:
+    return time.replace(tzinfo=UTC).timestamp() if time else otherwise
+
+
+def as_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None, microsecond=0)
 
 
 class Deadline(NamedTuple):
-    """What the verdict makes of some data under one limit."""
+    """For some data under one limit, as macros/surfaces/runner/rebuild_deadlines.sql gives it."""
 
-    ages_at: float = UNKNOWN  # when it is older than the limit
+    ages_at: float = UNKNOWN  # when the data is older than the limit
     late_at: float = UNKNOWN  # when a check with that limit fails for it
 
 
-Deadlines = Mapping[str, Deadline]
-"""By the limit's key. Data of unknown age has none."""
+Deadlines = Mapping[str, Deadline]  # by the limit's key. Data of unknown age has none
 
 
 class Hold(Struct, frozen=True):
@@ -48,26 +56,26 @@ class Node(Struct, frozen=True):
     kind: str
     parents: tuple[str, ...]
     selector: str
-    ages: bool = True  # a source may opt out
-    drops_views: bool = False  # building it drops the views over it
-    is_dropped_too: bool = False  # it is such a view
+    opts_out: bool = False  # a source with `shelflife: false`
+    drops_views: bool = False  # building it drops the views over it, as on PostgreSQL
+    is_dropped_with_parent: bool = False  # it is such a view
     is_missing: bool = False  # or emptied by --empty
     is_clock_driven: bool = False  # no source feeds it, and it changes with time, like a calendar
-    is_anothers: bool = False  # a package's table that no run of this project has tried to build
+    may_be_built_elsewhere: bool = False  # a package's table that this project has never built
     built_at: float = UNKNOWN
-    started_at: float = UNKNOWN  # of the dbt run that built it
+    started_at: float = UNKNOWN  # the start of the dbt run that built it
     maybe_built_at: float = UNKNOWN  # the start of its last run that failed or never ended
     holds: Sequence[Hold] | None = None  # none unless its last build recorded them
-    build_deadlines: Deadlines = {}
-    retry_deadlines: Deadlines = {}  # those of its last build by a rebuild
-    attempted_at: float = UNKNOWN  # only to be compared with others: it is by a clock of its own
+    build_deadlines: Deadlines = {}  # for the age of its last build
+    retry_deadlines: Deadlines = {}  # for the age of its last build by a rebuild
+    attempted_at: float = UNKNOWN  # changes with each attempt. Do not compare it with `now`
     failures: int = 0  # in a row
     failed_at: float = UNKNOWN
-    failed_a_test: bool = False  # so dbt kept what it holds from its readers
-    slowest: float = UNTIMED_SECONDS  # of its last few builds
+    failed_a_test: bool = False  # so dbt skipped its readers
+    slowest: float = UNTIMED_SECONDS  # the seconds that its last five builds took
     quickest: float = 0
     loading: Loading = Loading()
-    batches_from: float | None = None  # where its next build must start. None if that is unknown
+    batches_from: float | None = None  # where a microbatch model's next build starts, if known
     gaps: Sequence[tuple[float, float]] = ()  # earlier batches that were skipped
 
     @property
@@ -76,72 +84,70 @@ class Node(Struct, frozen=True):
         return self.kind in {"table", "seed"}
 
 
-class Promise(Struct, frozen=True):
-    """One deadline of a check, or a model's pace. With groups, it is that of the first due."""
+class Goal(Struct, frozen=True):
+    """A deadline to meet: a check's failure or warning, or the end of a model's interval."""
 
     check_id: str
     name: str
     asset_id: str
-    goes_by: Literal["lineage", "rows", "build", "refresh", "pace"]
-    limit: float  # never more than it lets data age, though a calendar or a schedule may add to it
-    deadline: float  # when it is broken, or began to be
-    as_of: float  # what a table that read the asset now would hold
-    newest: float  # the same, of its newest group
-    limit_key: str | None = None  # in `Deadlines`. A schedule or a pace has none
-    against: Literal["failure", "warning", "overdue", "no_new_rows"] = "failure"
-    is_reference: bool = False
-    read_since: float = inf  # when a dbt run first read its newest value
+    clock: Clock  # what the check goes by. `rows` is any that reads the data itself
+    limit: float  # in plain seconds. A calendar or a schedule may let data get older
+    deadline: float  # with groups, that of the first to fall due
+    as_of: float  # the time of the data that a table would hold if it read the asset now
+    newest: float  # the same for its newest group
+    limit_key: str | None = None  # in `Deadlines`. A schedule or an interval has none
+    prevents: Literal["failure", "warning", "overdue", "no_new_rows"] = "failure"
+    is_reference: bool = False  # `reference_data: true`
+    first_read_at: float = inf  # when a dbt run first read the asset's newest value
     next_step: NextStep | None = None
-    opens_at: float = UNKNOWN  # a build before this does not count for its schedule
-    is_wanted: bool = True  # one that is not tells only of an input
+    not_before: float = UNKNOWN  # an earlier build does not count for its schedule
+    is_watched: bool = True  # if not, nothing is built for it, and it only describes its asset
 
     @property
     def id(self) -> str:
-        return self.check_id if self.against == "failure" else f"{self.check_id} {self.against}"
+        """Stored in the trigger's cursor."""
+        return self.check_id if self.prevents == "failure" else f"{self.check_id} {self.prevents}"
 
     @property
-    def span(self) -> float:
-        """How long its data may age."""
-        is_dated = self.as_of > UNKNOWN and not (self.goes_by == "lineage" and self.limit_key)
-        return max(self.limit, self.deadline - self.as_of if is_dated else 0)
+    def max_age(self) -> float:
+        """The limit, or longer where a calendar or a schedule has put the deadline off."""
+        if self.as_of == UNKNOWN or (self.clock == "lineage" and self.limit_key):
+            return self.limit
+        return max(self.limit, self.deadline - self.as_of)
 
 
 class Facts(Struct, frozen=True, dict=True):
     now: float
     nodes: Mapping[str, Node]  # by id, with parents before their children
-    promises: Sequence[Promise]
-    present: Mapping[str, Deadlines] = {}  # by origin, those of the newest data that it has
+    goals: Sequence[Goal]
+    current_deadlines: Mapping[str, Deadlines] = {}  # by check, for the newest data in its asset
     tested_together: Sequence[Comparison] = ()
-    busy: Mapping[str, str] = {}  # by id, the words for what another dbt run is building
+    busy: Mapping[str, str] = {}  # by id, the models that another dbt run is building, in words
     threads: int = 1
     startup: float = UNTIMED_SECONDS  # from starting dbt to its first model
     tick_seconds: float = 0  # until the runner looks again
-    lead: float = 0  # how much earlier than need be a run starts
-    sets_batches: bool = True  # whether the action can tell dbt which batches to load
-    paced: Container[str] | None = None  # the models whose pace is kept. None is all
+    lead: float = 0  # the trigger's `lead`
+    can_set_batches: bool = True  # a webhook cannot tell dbt which batches to load
+    watched_nodes: Container[str] | None = None  # those behind the watched checks. None is all
 
-    def only_for(self, check_ids: Container[str]) -> "Facts":
-        """The other checks then tell only of their assets."""
-        promises = [
-            p if p.check_id in check_ids else replace(p, is_wanted=False) for p in self.promises
-        ]
-        return replace(self, promises=promises)
+    def watching(self, check_ids: Container[str], nodes: Container[str] | None) -> "Facts":
+        goals = [g if g.check_id in check_ids else replace(g, is_watched=False) for g in self.goals]
+        return replace(self, goals=goals, watched_nodes=nodes)
+
+    def is_watched(self, node_id: str) -> bool:
+        return self.watched_nodes is None or node_id in self.watched_nodes
 
     def after_loads(self) -> "Facts":
-        """As if every source had just been loaded."""
-        promises = [
-            replace(p, as_of=self.now, newest=self.now, read_since=inf)
-            if self.nodes[p.asset_id].kind == "source"
-            else replace(p, deadline=UNKNOWN)  # new data may bring it forward
-            if p.goes_by == "lineage" and p.limit_key and p.against != "no_new_rows"
-            else p
-            for p in self.promises
-        ]
-        return replace(self, promises=promises, present={})
+        """As if every source had just been loaded, which may bring a lineage deadline forward."""
 
-    def checks_on(self, node: Node) -> Sequence[Promise]:
-        """For each check on it, the promise not to fail."""
-        return self._by_asset.get(node.id, ())
+        def after_load(goal: Goal) -> Goal:
+            if self.nodes[goal.asset_id].kind == "source":
+                return replace(goal, as_of=self.now, newest=self.now, first_read_at=inf)
+            if goal.clock == "lineage" and goal.limit_key and goal.prevents != "no_new_rows":
+                return replace(goal, deadline=UNKNOWN)
+            return goal
+
+        return replace(self, goals=list(map(after_load, self.goals)), current_deadlines={})
 
     def downstream(self, ids: set[str]) -> dict[str, str]:
         """These nodes and all that depend on them, each with one of these that it depends on."""
@@ -153,12 +159,16 @@ class Facts(Struct, frozen=True, dict=True):
         return found
 
     @cached_property
-    def special_tables(self) -> Sequence[Node]:
-        """Those that keep their rows, have a pace of their own, or are not ours to build."""
-        tables = (node for node in self.nodes.values() if node.is_stored)
-        return [it for it in tables if it.loading.kind or it.loading.every or it.is_anothers]
+    def children_first(self) -> Sequence[Node]:
+        return list(self.nodes.values())[::-1]
 
     @cached_property
-    def _by_asset(self) -> Mapping[str, Sequence[Promise]]:
-        checks = (promise for promise in self.promises if promise.against == "failure")
-        return grouped(checks, lambda promise: promise.asset_id)
+    def special_tables(self) -> Sequence[Node]:
+        """Those that keep their rows, have `rebuild_every`, or may be another project's."""
+        tables = (node for node in self.nodes.values() if node.is_stored)
+        return [t for t in tables if t.loading.kind or t.loading.every or t.may_be_built_elsewhere]
+
+    @cached_property
+    def checks_on(self) -> Mapping[str, Sequence[Goal]]:
+        """For any node's id, the goal of each check on it not to fail."""
+        return grouped((g for g in self.goals if g.prevents == "failure"), lambda g: g.asset_id)

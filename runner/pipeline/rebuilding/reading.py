@@ -7,6 +7,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from ...shared.console import say
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
 from ..dbt_runs import read_busy
@@ -16,17 +17,17 @@ from ..sensor import Measurement
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
 from ..warehouse.measuring import as_inputs
 from .batches import batch_start, first_late_batch, resume_from
-from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Hold, Node
-from .lags import Lags
-from .promises import promises_of, seconds
+from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Hold, Node, as_seconds
+from .goals import check_goals
+from .outdated import Outdated
 
 
 def read_facts(measurement: Measurement, interval: float | None) -> Facts:
-    """With no `interval`, the time since the last tick stands for it."""
+    """`interval` is the seconds to the next tick. If it is none, those since the last are used."""
     plan, connection = measurement.plan, measurement.connection
     rebuilds = plan.rebuilds
     checked_at = (verdict.checked_at for verdict in measurement.verdicts)
-    now = seconds(max(checked_at, default=plan.clock.local_now()))
+    now = as_seconds(max(checked_at, default=plan.clock.local_now()))
     if rebuilds is None:
         return Facts(now, {}, [])
     if rebuilds.why_no_hooks:
@@ -35,7 +36,7 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
             f" and {rebuilds.why_no_hooks}."
         )
 
-    busy = read_busy(connection, plan)  # first: a run records its builds before it ends
+    busy = read_busy(connection, plan)  # first, so a run that has ended is in the records
     verdicts = [v for v in measurement.verdicts if v.check.asset_id in plan.assets]
     measured = as_inputs(verdict for verdict in verdicts if verdict.check.clock != "lineage")
     records = {row["built_key"]: row for row in connection.query(rebuilds.records)}
@@ -50,12 +51,12 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     startups = [row["startup"] for row in records.values() if row["startup"] is not None]
     if interval is None:
         (last_tick,) = connection.query(rebuilds.last_tick)
-        interval = max(now - seconds(last_tick["observed_at"], now), 0)
+        interval = max(now - as_seconds(last_tick["observed_at"], now), 0)
     facts = Facts(
         now,
         {node.id: node for node in nodes},
-        promises_of(verdicts, rebuilds, _read_since(connection, rebuilds, measured)),
-        present={id_: deadlines.get(f"now {id_}", {}) for id_ in measured},
+        list(check_goals(verdicts, rebuilds.limits, _first_reads(connection, rebuilds, measured))),
+        current_deadlines={id_: deadlines.get(f"now {id_}", {}) for id_ in measured},
         tested_together=rebuilds.tested_together,
         busy=busy,
         threads=measurement.compiled.target.threads,
@@ -79,17 +80,17 @@ def _deadlines(rows: Sequence[Row]) -> dict[str, Deadlines]:
     }
 
 
-def _read_since(
+def _first_reads(
     connection: Connection, rebuilds: RebuildPlan, measured: Mapping[str, Row]
 ) -> dict[str, float]:
     """By check, when a dbt run first read the value that is its newest now."""
-    has_use = rebuilds.loadings or rebuilds.tested_together
+    is_needed = rebuilds.loadings or rebuilds.tested_together
     return {
         row["origin"]: _from_micros(row["first_read_at"])
-        for row in (connection.query(rebuilds.first_reads) if has_use else ())
+        for row in (connection.query(rebuilds.first_reads) if is_needed else ())
         if (input_ := measured.get(row["origin"]))
         and input_["known_as_of"]
-        and seconds(input_["newest_at"], 0) <= _from_micros(row["newest"])
+        and as_seconds(input_["newest_at"], 0) <= _from_micros(row["newest"])
     }
 
 
@@ -109,33 +110,30 @@ def _node(
     holds: Sequence[Row] | None,
     deadlines: Mapping[str, Deadlines],
 ) -> Node:
-    id_, is_built_by_us = asset.placed_id, asset.kind in {"table", "seed", "view"}
+    id_, is_model = asset.placed_id, asset.kind in {"table", "seed", "view"}
     is_there = asset.relation_key in existing and not record.get("is_emptied")
+    built_at = as_seconds(record.get("built_at"))
     return Node(
         id=id_,
         name=asset.placed_name,
         kind=asset.kind,
         parents=asset.parents,
         selector=rebuilds.selectors.get(id_, asset.placed_name),
-        ages=id_ not in rebuilds.timeless,
+        opts_out=id_ in rebuilds.timeless,
         drops_views=id_ in rebuilds.replaced,
-        is_dropped_too=asset.kind == "view" or id_ in rebuilds.stored_views,
-        is_missing=bool(is_built_by_us and asset.relation_key and not is_there),
+        is_dropped_with_parent=asset.kind == "view" or id_ in rebuilds.stored_views,
+        is_missing=bool(is_model and asset.relation_key and not is_there),
         is_clock_driven=id_ in rebuilds.clock_driven,
-        is_anothers=id_ in rebuilds.packaged and is_there and not record,
-        built_at=seconds(record.get("built_at")),
-        maybe_built_at=seconds(record.get("maybe_built_at")),
-        started_at=min(seconds(record.get(name), inf) for name in ("started_at", "built_at"))
-        if record.get("built_at")
-        else UNKNOWN,
-        holds=None
-        if holds is None
-        else [_hold(r, deadlines) for r in holds if r["kind"] != "none"],
+        may_be_built_elsewhere=id_ in rebuilds.packaged and is_there and not record,
+        built_at=built_at,
+        maybe_built_at=as_seconds(record.get("maybe_built_at")),
+        started_at=min(as_seconds(record.get("started_at"), inf), built_at),
+        holds=None if holds is None else _holds(holds, deadlines),
         build_deadlines=deadlines.get(f"built {asset.relation_key}", {}),
         retry_deadlines=deadlines.get(f"rebuilt {asset.relation_key}", {}),
-        attempted_at=seconds(record.get("attempted_at")),
+        attempted_at=as_seconds(record.get("attempted_at")),
         failures=record.get("failures") or 0,
-        failed_at=seconds(record.get("failed_at")),
+        failed_at=as_seconds(record.get("failed_at")),
         failed_a_test=bool(record.get("failed_a_test")),
         slowest=UNTIMED_SECONDS if record.get("slowest") is None else float(record["slowest"]),
         quickest=float(record.get("quickest") or 0),
@@ -143,11 +141,14 @@ def _node(
     )
 
 
-def _hold(row: Row, deadlines: Mapping[str, Deadlines]) -> Hold:
-    as_of = UNKNOWN if row["problem"] else _from_micros(row["as_of"])
-    own = deadlines.get(row["hold_key"], {})
-    newest = None if row["newest"] is None else _from_micros(row["newest"])
-    return Hold(row["kind"], row["input_id"], row["origin"], as_of, own, newest)
+def _holds(rows: Sequence[Row], deadlines: Mapping[str, Deadlines]) -> list[Hold]:
+    holds = []
+    for row in (row for row in rows if row["kind"] != "none"):
+        as_of = UNKNOWN if row["problem"] else _from_micros(row["as_of"])
+        own = deadlines.get(row["hold_key"], {})
+        newest = None if row["newest"] is None else _from_micros(row["newest"])
+        holds.append(Hold(row["kind"], row["input_id"], row["origin"], as_of, own, newest))
+    return holds
 
 
 def _with_batches(
@@ -157,7 +158,7 @@ def _with_batches(
     settings = {id_: it.batches for id_, it in rebuilds.loadings.items() if it.batches}
     if not settings:
         return facts
-    plan, connection, lags = measurement.plan, measurement.connection, Lags(facts)
+    plan, connection, outdated = measurement.plan, measurement.connection, Outdated(facts)
     gaps = grouped(connection.query(plan.statement(rebuilds.gaps, [])), lambda r: r["relation_key"])
     nodes = dict(facts.nodes)
     for id_, batches in settings.items():
@@ -168,21 +169,21 @@ def _with_batches(
         skipped = [(_from_micros(r["gap_from"]), _from_micros(r["gap_until"])) for r in gaps[key]]
         nodes[id_] = replace(
             node,
-            batches_from=_batches_from(connection, batches, records.get(key, {}), node, lags),
+            batches_from=_batches_from(connection, batches, records.get(key, {}), node, outdated),
             gaps=[(batch_start(start, batches.size), end) for start, end in skipped],
         )
     return replace(facts, nodes=nodes)
 
 
 def _batches_from(
-    connection: Connection, batches: BatchSettings, record: Row, node: Node, lags: Lags
+    connection: Connection, batches: BatchSettings, record: Row, node: Node, outdated: Outdated
 ) -> float | None:
-    """The table itself is read only where the record leaves a doubt. None if neither tells."""
+    """Where its next build starts, by the record, or in doubt by its rows. None if neither tells."""
     loaded_until = min(node.started_at, _from_micros(record.get("batches_until"), inf))
     if loaded_until == UNKNOWN and record.get("failed_batches_from") is not None:
         loaded_until = _from_micros(record["failed_batches_from"])  # any batch of it may be missing
     by_record = resume_from(batches, loaded_until) if loaded_until > UNKNOWN else None
-    oldest_input = min((lag.as_of for lag in lags.of(node)), default=inf)
+    oldest_input = min((data.as_of for data in outdated.data_in(node)), default=inf)
     if by_record is not None and oldest_input >= by_record:
         return by_record
 
@@ -190,9 +191,10 @@ def _batches_from(
         newest: datetime | None = connection.query(batches.newest_event)[0]["newest"]
     except QueryTimeoutError:
         raise
-    except QueryError:  # with no record either, `find_bars` says so
+    except QueryError as error:
+        say(f"Cannot read the newest event_time of {node.name}: {error}")
         return by_record
-    newest_event = seconds(newest, batches.begin - 1)
+    newest_event = as_seconds(newest, batches.begin - 1)
     start = resume_from(batches, newest_event) if by_record is None else by_record
     if not UNKNOWN < oldest_input < start:
         return start

@@ -13,13 +13,12 @@ from msgspec.structs import replace
 
 from ...shared.errors import ShelflifeError
 from ..history.store import History
-from .deciding import AWAITED, Choice, Cursor, Wait
-from .holders import is_held
+from .claim_locks import is_held
+from .cursor import AWAITING_DBT, Cursor
+from .deciding import Choice, Wait
 from .result import Result
 
-LEASE = timedelta(seconds=210)
-"""It outlasts two renewals that fail, and a tick a minute takes it over within five minutes."""
-
+LEASE = timedelta(seconds=210)  # outlasts two failed renewals, and is taken over within 5 minutes
 _ATTEMPT_KEY = ("trigger_name", "run_key", "attempt")
 
 
@@ -43,7 +42,7 @@ class Claim(Struct, frozen=True):
     duckdb_file: str | None  # if it is stored in one
 
 
-def read_cursors(history: History) -> dict[str, Cursor]:
+def _read_cursors(history: History) -> dict[str, Cursor]:
     return {cursor.trigger_name: cursor for cursor in history.read("cursors", Cursor)}
 
 
@@ -52,12 +51,12 @@ def current_cursors(history: History, now: datetime, busy: Iterable[str]) -> dic
 
     `busy` has the ids of the models that dbt runs are building.
     """
-    cursors = read_cursors(history)
+    cursors = _read_cursors(history)
     for name, stored in cursors.items():
-        if stored.claimed_by == AWAITED and why_held(history):
+        if stored.claimed_by == AWAITING_DBT and why_held(history):
             cursors[name] = stored.interrupted()
         elif stored.claimed_by and not stored.is_waiting(now):
-            if stored.claimed_by == AWAITED:  # its marks name the model whose build is awaited
+            if stored.claimed_by == AWAITING_DBT:  # its marks name the rebuild's last model
                 goes_on = any(id_ in (stored.pending or "") for id_ in busy)
             else:
                 goes_on = is_held(stored.claimed_by, history.duckdb_file)
@@ -87,37 +86,35 @@ def claim_run(history: History, stored: Cursor, choice: Choice, now: datetime) -
         if run.trigger_name == cursor.trigger_name
     ]
     history.put("trigger_runs", [*abandoned, attempt], key=_ATTEMPT_KEY)
-    if choice.selectors and history.plan.dbt_runs:  # what held an earlier rebuild is not this one's
+    if choice.rebuild and history.plan.dbt_runs:  # forget what held an earlier rebuild
         history.delete("dbt_runs", [{"state": "held"}])
     return Claim(claim_id, choice, cursor, attempt, history.duckdb_file)
 
 
 def renew_claim(history: History, claim: Claim, now: datetime) -> bool:
     """Whether the claim was still its holder's."""
-    stored = read_cursors(history).get(claim.cursor.trigger_name)
-    if stored is None or stored.claimed_by != claim.id:
-        return False
-    return history.swap("cursors", stored, stored.renewed(now + LEASE))
+    stored = _still_claimed(history, claim)
+    return stored is not None and history.swap("cursors", stored, stored.renewed(now + LEASE))
 
 
 def finish_run(
-    history: History,
-    claim: Claim,
-    result: Result,
-    now: datetime,
-    *,
-    awaits: timedelta | None = None,
+    history: History, claim: Claim, result: Result, now: datetime, awaits: timedelta | None = None
 ) -> None:
     """With `awaits`, dbt has that long from the run's start to record its builds."""
     outcome = "interrupted" if result.outcome == "held" else result.outcome
     done = replace(claim.attempt, finished_at=now, outcome=outcome, detail=result.detail)
     history.put("trigger_runs", [done], key=_ATTEMPT_KEY)
-    stored = read_cursors(history).get(claim.cursor.trigger_name)
-    if stored and stored.claimed_by == claim.id:
-        moved = {
-            "succeeded": stored.awaited(done.started_at + awaits) if awaits else stored.succeeded(),
-            "failed": stored.failed(now, result.detail),
-            "interrupted": stored.interrupted(),
-        }
-        if not history.swap("cursors", stored, moved[outcome]):
+    if stored := _still_claimed(history, claim):
+        if outcome == "succeeded":
+            moved = stored.awaiting_dbt(done.started_at + awaits) if awaits else stored.succeeded()
+        elif outcome == "failed":
+            moved = stored.failed(now, result.detail)
+        else:
+            moved = stored.interrupted()
+        if not history.swap("cursors", stored, moved):
             raise ShelflifeError("Another runner changed the cursor meanwhile.")
+
+
+def _still_claimed(history: History, claim: Claim) -> Cursor | None:
+    stored = _read_cursors(history).get(claim.cursor.trigger_name)
+    return stored if stored and stored.claimed_by == claim.id else None

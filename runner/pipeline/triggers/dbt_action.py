@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...shared.console import saying_errors
 from ...shared.redaction import Secrets
 from ..dbt.artifacts import PARSE, private_folder
 from ..dbt.executable import find_dbt
@@ -32,16 +34,14 @@ class DbtAction(Struct, frozen=True):
         self.unmatched.extend(_UNMATCHED.findall(line))
         return line
 
-    def complaint(self) -> str | None:
+    def why_it_did_nothing(self) -> str | None:
         """dbt only warns of a selector that matches nothing."""
         for selector in self.unmatched:
             if not _COMPARES.search(selector):
                 return f"the selector `{selector}` matches nothing"
-        if not any(map(_COMPARES.search, (*self.command, *self.unmatched))):
-            with suppress(OSError, ValueError, KeyError):  # not every command writes results
-                if not json.loads((self.artifacts / _RESULTS).read_bytes())["results"]:
-                    return "the selection holds nothing to run"
-        return None
+        may_be_empty = any(map(_COMPARES.search, (*self.command, *self.unmatched)))
+        is_empty = not may_be_empty and _run_results(self.artifacts).get("results") == []
+        return "the selection holds nothing to run" if is_empty else None
 
 
 @contextmanager
@@ -51,20 +51,31 @@ def dbt_action(
     """The user's words, then the runner's project and target unless they name their own."""
     words, own_path = _without_option(words, "--target-path")
     is_retry = next((word for word in words if not word.startswith("-")), None) == "retry"
-    usual = project.target_path if is_retry else f"{project.work_dir}/trigger-{_slug(name)}"
+    own_folder = f"{project.work_dir}/trigger-" + re.sub(r"\W", "_", name)
+    usual = project.target_path if is_retry else own_folder
     kept = Path(project.directory, own_path or usual)
     seeds, to_mask = [kept / PARSE], secrets
-    if is_retry:  # as by hand, it takes up the last run with any vars it noted, and replaces it
+    if is_retry:  # as by hand, it reads the last run's results, and replaces them
         seeds.append(kept / _RESULTS)
-        with suppress(OSError, ValueError, KeyError):  # the next retry needs those vars unmasked
-            earlier = json.loads((kept / _RESULTS).read_bytes())["args"]["vars"]
-            project, to_mask = replace(project, vars=None), secrets.absent_from(str(earlier))
+        # It takes that run's vars, if dbt noted any. They stay unmasked, for the next retry.
+        if "vars" in (earlier := _run_results(kept).get("args", {})):
+            project, to_mask = (
+                replace(project, vars=None),
+                secrets.absent_from(str(earlier["vars"])),
+            )
 
     given = {"--target" if word == "-t" else word.partition("=")[0] for word in words}
     with private_folder(kept, to_mask, *seeds) as artifacts:
         options = project.dbt_options(str(artifacts)).items()
         added = [word for flag, value in options if flag not in given for word in (flag, value)]
         yield DbtAction([find_dbt(), *words, *added], artifacts, secrets)
+
+
+def _run_results(folder: Path) -> dict[str, Any]:
+    with saying_errors("Cannot read the results of dbt's run", OSError, ValueError):
+        if (folder / _RESULTS).exists():  # not every command writes them
+            return dict(json.loads((folder / _RESULTS).read_bytes()))
+    return {}
 
 
 def _without_option(words: list[str], flag: str) -> tuple[list[str], str | None]:
@@ -74,7 +85,3 @@ def _without_option(words: list[str], flag: str) -> tuple[list[str], str | None]
         if word == flag and words[at + 1 :]:
             return words[:at] + words[at + 2 :], words[at + 1]
     return words, None
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"\W", "_", name)

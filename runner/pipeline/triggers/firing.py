@@ -1,7 +1,7 @@
 """Start the triggers that a tick found due, and log how each went."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from itertools import count
@@ -9,6 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ...shared.background import in_background
+from ...shared.console import say
 from ...shared.errors import ShelflifeError, as_shelflife_error
 from ...shared.stopping import is_stopping
 from ..config.settings import Trigger
@@ -18,19 +19,19 @@ from ..output.tick_log import TickLog
 from ..planning.cache import Compiled
 from ..sensor import Sensor
 from .actions import perform
-from .claims import Attempt, Claim, claim_run, current_cursors, finish_run, why_held
+from .claims import Claim, claim_run, current_cursors, finish_run, why_held
 from .deciding import Situation
 from .renewing import renewing
 from .result import Result
-from .review import consider
+from .review import choose
 
-_TRIES, _TRIES_WHEN_STOPPING = 15, 2  # to store an outcome
+_TRIES, _TRIES_WHEN_STOPPING = 15, 2  # to store a result
 
 
 class Launcher:
     """Runs each tick's triggers in the background, one after another.
 
-    In turn, because two dbt commands cannot share a DuckDB file. One that hangs holds up no other
+    Not at once, because two dbt commands cannot share a DuckDB file. One that hangs holds up no other
     for long: those behind it are still unclaimed, so the next tick starts them.
     """
 
@@ -66,8 +67,10 @@ class Launcher:
             claim = self._claim(trigger, compiled, situation) if is_free else None
             if claim is None:
                 return True
-            complain = partial(self._log_error, trigger, compiled)
-            with renewing(claim, self._sensor, compiled, complain):
+            if rebuild := claim.choice.rebuild:
+                trigger = trigger.allowing_for(rebuild.selection.seconds)
+            log_error = partial(self._log_error, trigger, compiled)
+            with renewing(claim, self._sensor, compiled, log_error):
                 return self._act(trigger, claim, compiled)
         except Exception as failure:  # noqa: BLE001 - under `watch`, nobody else would see it
             self._log_error(trigger, compiled, str(as_shelflife_error(failure)))
@@ -77,22 +80,16 @@ class Launcher:
         self._acting.add(trigger.name)
         try:
             project = self._sensor.project.on(compiled.target)
-            self._log.write(claim.choice.reasons)
-            key, selectors = claim.cursor.run_key or "", claim.choice.selectors
-            action = trigger.allowing_for(claim.choice.seconds)
-            result = perform(action, key, claim.choice.parts, project)
-            if selectors and result.outcome == "failed":
+            self._log.write(claim.choice.lines)
+            result = perform(trigger, claim, project)
+            if claim.choice.rebuild and result.outcome == "failed":
                 result = self._held(trigger, compiled) or result
-            self._log.write([self._event(claim.attempt, result, compiled)])
-            # An outcome that is lost costs a second run, so it waits out a busy warehouse.
-            for tries in count(1):
-                try:
-                    self._finish(trigger, claim, result, compiled)
-                    break
-                except ShelflifeError:
-                    if tries >= (_TRIES_WHEN_STOPPING if is_stopping() else _TRIES):
-                        raise
-                    time.sleep(1)
+            name, now = trigger.name, compiled.plan.clock.local_now()
+            run = {"run_key": claim.attempt.run_key, "attempt": claim.attempt.attempt}
+            self._log.write(
+                [events.trigger(name, now, result.outcome, **run, detail=result.detail)]
+            )
+            _with_retries(partial(self._finish, trigger, claim, result, compiled))
         finally:
             self._acting.discard(trigger.name)
         return result.outcome in {"succeeded", "held"}
@@ -117,27 +114,27 @@ class Launcher:
             incidents = history.read("open_incidents", Incident)
             cursors = current_cursors(history, ledger.now, situation.busy)
             situation = replace(situation, open_incidents=incidents, now=ledger.now)
-            choice = consider(trigger, cursors, situation)
+            choice = choose(trigger, cursors, situation)
             return claim_run(history, cursors[trigger.name], choice, ledger.now)
 
     def _finish(self, trigger: Trigger, claim: Claim, result: Result, compiled: Compiled) -> None:
-        awaits = (
-            trigger.allowing_for(claim.choice.seconds).timeout if trigger.when == "due" else None
-        )
+        awaits = trigger.timeout if claim.choice.rebuild else None
         with self._sensor.history(compiled) as history, history.transaction() as ledger:
-            finish_run(history, claim, result, ledger.now, awaits=awaits)
+            finish_run(history, claim, result, ledger.now, awaits)
 
     def _log_error(self, trigger: Trigger, compiled: Compiled, why: str) -> None:
         now = compiled.plan.clock.local_now()
         self._log.write([events.error(now, why, stage="trigger", trigger=trigger.name)])
 
-    @staticmethod
-    def _event(attempt: Attempt, result: Result, compiled: Compiled) -> events.Event:
-        return events.trigger(
-            attempt.trigger_name,
-            compiled.plan.clock.local_now(),
-            result.outcome,
-            run_key=attempt.run_key,
-            attempt=attempt.attempt,
-            detail=result.detail,
-        )
+
+def _with_retries(store_result: Callable[[], None]) -> None:
+    """A result that is lost costs a second run, so this waits out a busy warehouse."""
+    for tries in count(1):
+        try:
+            store_result()
+            return
+        except ShelflifeError as error:
+            if tries >= (_TRIES_WHEN_STOPPING if is_stopping() else _TRIES):
+                raise
+            say(f"Cannot store how a trigger's run ended, and will try again: {error}")
+            time.sleep(1)

@@ -1,11 +1,11 @@
 """Whether a trigger with `when: due` fires. Pure, like `deciding`.
 
-Its run is over only once dbt has recorded a build, which for a webhook is long after the answer.
-The last model of the selection is the witness to that.
+Its run is over only once dbt has recorded an attempt at the last model of the selection. So its
+marks are that model's previous attempt, and each goal's `LastTry`.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from math import inf
 
@@ -14,132 +14,127 @@ from msgspec.structs import replace
 from ..config.settings import Trigger
 from ..output import events
 from ..planning.plan import Plan
-from ..rebuilding.facts import Facts
-from ..rebuilding.needs import Need
-from ..rebuilding.paces import never_rebuilt
-from ..rebuilding.parts import Parts
-from ..rebuilding.reasons import as_time, why_barred, why_built, why_postponed, why_skipped
+from ..rebuilding.blocked import blocked_checks, never_rebuilt
+from ..rebuilding.deciding import schedule
+from ..rebuilding.facts import Facts, as_time
+from ..rebuilding.invocations import Rebuild
+from ..rebuilding.postponing import LastTry, tries_of
 from ..rebuilding.selection import Selection
-from ..rebuilding.timing import Outlook, Run, Tried, find_barred, outlook
-from .deciding import AWAITED, Choice, Cursor, Marks, Wait, as_json, run_key, watched_checks
+from ..rebuilding.timing import Run
+from .cursor import AWAITING_DBT, Cursor, Marks, as_json, as_marks
+from .deciding import Choice, Wait, run_key, wait_for_run, wait_to_retry, watched_ids
 
-_CHECK, _WITNESS = "check ", "witness"
+_LAST_MODEL, _LAST_TRY = "witness", "check "  # as stored in marks. The second is a prefix
 
 
 def facts_for(trigger: Trigger, plan: Plan, facts: Facts) -> Facts | Wait:
-    """Only the watched checks are wanted, with the paces behind them. With no `watch`, all are."""
-    ids = set[str]().union(*watched_checks(trigger, plan).values())
+    """With the trigger's own settings. With no `watch`, it keeps every check and interval."""
+    ids = watched_ids(trigger, plan)
     watched = [check for check in plan.checks if check.check_id in ids or not trigger.watch]
     behind = plan.ancestors(check.asset_id for check in watched)
     if left_out := [c for c in plan.checks if c.asset_id in behind and not c.is_selected]:
         return Wait(f"this tick did not measure {left_out[0].check_name}, which a rebuild goes by")
-    return replace(
-        facts.only_for({check.check_id for check in watched}),
-        paced=behind if trigger.watch else None,
-        lead=trigger.lead.total_seconds(),
-        sets_batches=trigger.action != "webhook",
-    )
+    facts = facts.watching({check.check_id for check in watched}, behind if trigger.watch else None)
+    lead = trigger.lead.total_seconds()
+    return replace(facts, lead=lead, can_set_batches=trigger.action != "webhook")
 
 
-def settled(cursor: Cursor, facts: Facts, now: datetime) -> Cursor:
-    """The cursor, after what dbt has recorded of its last run."""
-    if not (witness := json.loads(cursor.pending or "{}").get(_WITNESS)) or cursor.is_acting(now):
+def after_recorded_builds(cursor: Cursor, facts: Facts, now: datetime) -> Cursor:
+    """The cursor, moved on by what dbt has recorded of its pending run."""
+    is_awaiting_dbt = cursor.claimed_by == AWAITING_DBT
+    last_model = as_marks(cursor.pending).get(_LAST_MODEL)
+    if not last_model or (cursor.is_claimed(now) and not is_awaiting_dbt):
         return cursor
-    id_, attempted_at, started_at = json.loads(witness)
-    is_recorded = id_ not in facts.nodes or facts.nodes[id_].attempted_at != attempted_at
-    if cursor.claimed_by == AWAITED and not is_recorded:
+    id_, attempted_at, started_at = json.loads(last_model)
+    if is_awaiting_dbt and id_ in facts.nodes and facts.nodes[id_].attempted_at == attempted_at:
         return cursor if cursor.is_waiting(now) else cursor.failed(now, "dbt recorded no build")
     if any(node.failures and node.failed_at >= started_at for node in facts.nodes.values()):
-        return Cursor(cursor.trigger_name, cursor.handled)  # that model backs off, and no other
-    return cursor.succeeded() if cursor.claimed_by == AWAITED else cursor
+        return Cursor(cursor.trigger_name, cursor.handled)  # the model backs off, not the trigger
+    return cursor.succeeded() if is_awaiting_dbt else cursor
 
 
 def decide_rebuild(
     cursor: Cursor, cursors: Iterable[Cursor], plan: Plan, facts: Facts, now: datetime
 ) -> Choice:
-    if running := under_way([cursor, *cursors], facts, now):
-        return Choice(running.wait_for_run())
+    if running := rebuild_under_way([cursor, *cursors], facts, now):
+        return Choice(wait_for_run(running))
 
-    ahead = outlook(facts, _tried(cursor))
-    postponed = list(dict.fromkeys(_waits(ahead, facts)))
+    ahead = schedule(facts, _last_tries(cursor))
+    postponed = (Wait(it.why, it.is_notable) for it in ahead.postponed)
+    waits = list(dict.fromkeys([*postponed, *_cannot_be_built(facts)]))
     if ahead.run is None or ahead.run.starts_at > facts.now:
-        next_start = min(ahead.run.starts_at if ahead.run else inf, ahead.next_pace)
-        when = f" before {as_time(next_start):%F %T}" if next_start < inf else ""
-        return Choice(Wait(f"no rebuild is due{when}", is_notable=False), postponed=postponed)
+        when = f" before {as_time(ahead.next_start):%F %T}" if ahead.next_start < inf else ""
+        return Choice(Wait(f"no rebuild is due{when}", is_notable=False), waits)
     if cursor.is_waiting(now):
-        return Choice(cursor.wait_to_retry(), postponed=postponed)
+        return Choice(wait_to_retry(cursor), waits)
 
-    name, selection = cursor.trigger_name, ahead.run.selection
-    key = key_of(name, plan, selection)
+    rebuild = Rebuild(facts, ahead.run.selection)
+    key = rebuild_key(cursor.trigger_name, plan, rebuild.selection)
     # Attempts go on counting until a run succeeds, so that failures back off under any key.
-    started = replace(
-        cursor, pending=as_json(_marks(ahead.run, _tried(cursor), facts.now)), run_key=key
-    )
-    reasons = [
-        events.rebuild(
-            name,
-            now,
-            run_key=key,
-            model=build.node.name,
-            check=_check_name(build.need),
-            due_at=build.need and as_time(max(build.need.due, facts.now)),
-            detail=why_built(build, facts.now),
-        )
-        for build in selection.builds
-    ]
-    parts = Parts(facts, selection)
-    return Choice(started, selection.selectors, reasons, postponed, selection.seconds, parts)
+    started = replace(cursor, pending=as_json(_marks(ahead.run, cursor, facts.now)), run_key=key)
+    return Choice(started, waits, rebuild, list(_lines(cursor.trigger_name, key, rebuild, now)))
 
 
-def _waits(ahead: Outlook, facts: Facts) -> Iterator[Wait]:
-    for postponed in ahead.postponed:
-        yield Wait(why_postponed(postponed, facts), not postponed.is_early)
-    for barred in find_barred(facts, facts.tick_seconds):
-        yield Wait(why_barred(barred))
-    for node in () if facts.sets_batches else facts.nodes.values():
-        yield from (Wait(why_skipped(node, gap)) for gap in node.gaps[:1])
+def _cannot_be_built(facts: Facts) -> Iterator[Wait]:
+    for _, _, why in blocked_checks(facts, within=facts.tick_seconds):
+        yield Wait(why)
+    for node in () if facts.can_set_batches else facts.nodes.values():
+        for start, end in node.gaps[:1]:
+            yield Wait(
+                f"{node.name} has skipped its batches from {as_time(start):%F %R}"
+                f" to {as_time(end):%F %R} UTC,"
+                " and a webhook cannot ask for them. Run `shelflife rebuild`"
+            )
     for name, why in never_rebuilt(facts):
         yield Wait(f"{name} is never rebuilt: {why}", is_notable=False)
 
 
-def _check_name(need: Need | None) -> str | None:
-    return need.promise.name if need and need.promise.goes_by != "pace" else None
+def _lines(name: str, key: str, rebuild: Rebuild, now: datetime) -> Iterator[events.Event]:
+    for build in rebuild.selection.builds:
+        due = build.due
+        yield events.rebuild(
+            name,
+            now,
+            run_key=key,
+            model=build.node.name,
+            check=due.goal.name if due and due.goal.clock != "interval" else None,
+            due_at=due and as_time(max(due.at, rebuild.facts.now)),
+            detail=build.why(rebuild.facts.now),
+        )
 
 
-def under_way(cursors: Iterable[Cursor], facts: Facts, now: datetime) -> Cursor | None:
-    """Any rebuild that has yet to end, for a trigger or by hand."""
-    rebuilds = (
-        settled(c, facts, now) for c in cursors if _WITNESS in json.loads(c.pending or "{}")
-    )
-    return next((it for it in rebuilds if it.claimed_by and it.is_waiting(now)), None)
-
-
-def witnessed(selection: Selection, now: float) -> Marks:
-    witness = selection.builds[-1].node
-    return {_WITNESS: json.dumps([witness.id, witness.attempted_at, now])}
+def rebuild_under_way(cursors: Iterable[Cursor], facts: Facts, now: datetime) -> Cursor | None:
+    """Any that has yet to end, for a trigger or by hand."""
+    rebuilds = (cursor for cursor in cursors if _LAST_MODEL in as_marks(cursor.pending))
+    moved_on = (after_recorded_builds(cursor, facts, now) for cursor in rebuilds)
+    return next((cursor for cursor in moved_on if cursor.is_claimed(now)), None)
 
 
 def seconds_to_next_run(cursor: Cursor, facts: Facts) -> float:
     """At the least: data may arrive meanwhile for a check that still passes."""
-    passing = {promise.check_id for promise in facts.promises if promise.deadline > facts.now}
-    cases = facts, facts.only_for(passing).after_loads()
-    return min(outlook(case, _tried(cursor)).changes_at for case in cases) - facts.now
+    passing = {goal.check_id for goal in facts.goals if goal.deadline > facts.now}
+    cases = facts, facts.watching(passing, facts.watched_nodes).after_loads()
+    return min(schedule(case, _last_tries(cursor)).changes_at for case in cases) - facts.now
 
 
-def key_of(name: str, plan: Plan, selection: Selection) -> str:
+def rebuild_key(name: str, plan: Plan, selection: Selection) -> str:
     """It changes only with the selection, or once dbt has attempted part of it."""
     models = [(build.node.id, build.node.attempted_at) for build in selection.builds]
     return run_key(plan, name, json.dumps(sorted(models)))
 
 
-def _tried(cursor: Cursor) -> dict[str, Tried]:
-    marks: Marks = json.loads(cursor.handled)
-    checks = (key for key in marks if key.startswith(_CHECK))
-    return {key.removeprefix(_CHECK): Tried(*json.loads(marks[key])) for key in checks}
+def last_model_mark(selection: Selection, now: float) -> Marks:
+    last = selection.builds[-1].node
+    return {_LAST_MODEL: json.dumps([last.id, last.attempted_at, now])}
 
 
-def _marks(run: Run, before: Mapping[str, Tried], now: float) -> Marks:
-    resting = {id_: tried for id_, tried in before.items() if tried.rests_until > now}
-    return witnessed(run.selection, now) | {
-        _CHECK + id_: json.dumps(tried) for id_, tried in (resting | run.tried(now)).items()
-    }
+def _last_tries(cursor: Cursor) -> dict[str, LastTry]:
+    marks = as_marks(cursor.handled)
+    keys = (key for key in marks if key.startswith(_LAST_TRY))
+    return {key.removeprefix(_LAST_TRY): LastTry(*json.loads(marks[key])) for key in keys}
+
+
+def _marks(run: Run, cursor: Cursor, now: float) -> Marks:
+    tries = {id_: it for id_, it in _last_tries(cursor).items() if it.retry_at > now}
+    marks = {_LAST_TRY + id_: json.dumps(it) for id_, it in (tries | tries_of(run, now)).items()}
+    return marks | last_model_mark(run.selection, now)

@@ -9,21 +9,21 @@ from ...shared.errors import as_shelflife_error
 from ..history.store import History
 from ..planning.cache import Compiled
 from ..sensor import Sensor
+from .claim_locks import holding
 from .claims import Claim, renew_claim
-from .holders import holding
 
 RENEW_EVERY_SECONDS = 60.0
 
 
 @contextmanager
 def renewing(
-    claim: Claim, sensor: Sensor, compiled: Compiled, complain: Callable[[str], None]
+    claim: Claim, sensor: Sensor, compiled: Compiled, log_error: Callable[[str], None]
 ) -> Iterator[None]:
-    """A renewal that fails goes to `complain`, and the action goes on."""
+    """A renewal that fails goes to `log_error`, and the action goes on."""
     has_ended = Event()
 
     def renew() -> bool:
-        # Not in turn with the ticks: a slow one must not cost the claim.
+        # It does not queue behind a tick, since a slow one could outlast the claim.
         with sensor.connect(compiled, in_turn=False) as connection:
             history = History(connection, compiled.plan)
             with history.transaction() as ledger:
@@ -34,11 +34,11 @@ def renewing(
             try:
                 # The claim is also gone if the run has just stored its outcome.
                 if not renew() and not has_ended.wait(RENEW_EVERY_SECONDS):
-                    complain(f"Run {claim.cursor.run_key} lost its claim, and may run twice.")
+                    log_error(f"Run {claim.cursor.run_key} lost its claim, and may run twice.")
                     return
             except Exception as failure:  # noqa: BLE001 - nobody else sees this thread's errors
                 why = as_shelflife_error(failure)
-                complain(f"The claim on run {claim.cursor.run_key} was not renewed: {why}")
+                log_error(f"The claim on run {claim.cursor.run_key} was not renewed: {why}")
 
     with holding(claim.id, claim.duckdb_file):
         if not claim.duckdb_file:

@@ -1,6 +1,7 @@
 """Which triggers a tick should start, and the lines for those that it should not."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from math import inf
 
 from msgspec import Struct
@@ -8,10 +9,11 @@ from msgspec import Struct
 from ..config.settings import Trigger
 from ..history.store import History
 from ..output import events
+from .claim_locks import is_held_here
 from .claims import current_cursors
-from .deciding import Choice, Cursor, Situation, Wait, decide, is_still_wanted, note_stalls
-from .holders import is_held_here
-from .rebuilds import decide_rebuild, facts_for, seconds_to_next_run, settled
+from .cursor import Cursor
+from .deciding import Choice, Situation, Wait, decide, is_still_wanted, note_stalls
+from .rebuilds import after_recorded_builds, decide_rebuild, facts_for, seconds_to_next_run
 
 FAILURES_TO_ALERT = 3
 
@@ -35,10 +37,10 @@ class Review(Struct, frozen=True):
     def lacks_facts(self) -> bool:
         return self.situation.facts is None and any(it.when == "due" for it in self.cursors)
 
-    def seconds_at_rest(self) -> float:
+    def seconds_idle(self) -> float:
         """For how long no trigger can have a run to start, unless a verdict changes."""
-        rests = (_rest(*each, self.situation) for each in self.cursors.items())
-        return 0 if self.due else min(rests, default=inf)
+        idle = (_seconds_idle(*each, self.situation) for each in self.cursors.items())
+        return 0 if self.due else min(idle, default=inf)
 
 
 def review_triggers(
@@ -51,33 +53,36 @@ def review_triggers(
         name, stored = trigger.name, cursors.get(trigger.name)
         cursor = note_stalls(trigger, stored or Cursor(name), situation)
         if trigger.when == "due" and situation.facts:
-            cursor = settled(cursor, situation.facts, now)
+            cursor = after_recorded_builds(cursor, situation.facts, now)
         if stored is None:
             history.insert("cursors", [cursor])
         elif cursor != stored:
             history.swap("cursors", stored, cursor)
         cursors[name] = review.cursors[trigger] = cursor
 
-        found = consider(trigger, cursors, situation)
-        for decision in (*found.postponed, found.decision):
-            match decision:
-                case Wait(why, claim_id=str(id_)) if trigger.when == "due" and not is_held_here(
-                    id_
-                ):
-                    why = f"another runner has claimed a rebuild: {why}"
-                    review.lines.append(events.trigger(name, now, "held", detail=why))
-                case Wait(why, is_notable) if is_notable or is_dry:
-                    outcome = "held" if is_notable else "idle"
-                    review.lines.append(events.trigger(name, now, outcome, detail=why))
-                case Cursor(run_key=run_key) if is_dry:
-                    review.lines.append(events.trigger(name, now, "would_fire", run_key=run_key))
-                    review.lines.extend(found.reasons)
-                case Cursor():
-                    review.due.append(trigger)
+        choice = choose(trigger, cursors, situation)
+        for wait in (*choice.waits, choice.decision):
+            if isinstance(wait, Wait) and (line := _line(trigger, wait, now, is_dry=is_dry)):
+                review.lines.append(line)
+        if isinstance(choice.decision, Cursor) and is_dry:
+            key = choice.decision.run_key
+            review.lines.extend(
+                [events.trigger(name, now, "would_fire", run_key=key), *choice.lines]
+            )
+        elif isinstance(choice.decision, Cursor):
+            review.due.append(trigger)
     return review
 
 
-def consider(trigger: Trigger, cursors: Mapping[str, Cursor], situation: Situation) -> Choice:
+def _line(trigger: Trigger, wait: Wait, now: datetime, *, is_dry: bool) -> events.Event | None:
+    if trigger.when == "due" and wait.claim_id and not is_held_here(wait.claim_id):
+        wait = Wait(f"another runner has claimed a rebuild: {wait.why}")
+    outcome = "held" if wait.is_notable else "idle"
+    is_told = wait.is_notable or is_dry
+    return events.trigger(trigger.name, now, outcome, detail=wait.why) if is_told else None
+
+
+def choose(trigger: Trigger, cursors: Mapping[str, Cursor], situation: Situation) -> Choice:
     cursor = cursors[trigger.name]
     if trigger.when != "due":
         return Choice(decide(trigger, cursor, situation))
@@ -89,13 +94,11 @@ def consider(trigger: Trigger, cursors: Mapping[str, Cursor], situation: Situati
     return decide_rebuild(cursor, cursors.values(), situation.plan, facts, situation.now)
 
 
-def _rest(trigger: Trigger, cursor: Cursor, situation: Situation) -> float:
-    if trigger.when == "refreshed":
+def _seconds_idle(trigger: Trigger, cursor: Cursor, situation: Situation) -> float:
+    if trigger.when == "refreshed" or cursor.claimed_by:
         return 0
-    if cursor.not_before and cursor.is_waiting(situation.now) and not cursor.claimed_by:
+    if cursor.not_before and cursor.is_waiting(situation.now):
         return (cursor.not_before - situation.now).total_seconds()
-    if cursor.claimed_by:
-        return 0
     if trigger.when == "due" and situation.facts:
         facts = facts_for(trigger, situation.plan, situation.facts)
         return inf if isinstance(facts, Wait) else seconds_to_next_run(cursor, facts)

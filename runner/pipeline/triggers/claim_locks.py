@@ -22,7 +22,9 @@ def holding(claim_id: str, duckdb_file: str | None) -> Iterator[None]:
             path = _lock_file(claim_id, duckdb_file)
             held.callback(path.unlink, missing_ok=True)
             try:
-                held.enter_context(_locked(path))
+                lock = held.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
+                lock.execute("pragma journal_mode = off")
+                lock.execute("begin exclusive")
             except sqlite3.Error as error:
                 raise ShelflifeError(f"Cannot lock {path}: {error}.") from error
         _held_here.add(claim_id)
@@ -35,28 +37,20 @@ def is_held_here(claim_id: str) -> bool:
 
 
 def is_held(claim_id: str, duckdb_file: str | None) -> bool:
-    """By this process, or by another on the same DuckDB file. A dead holder's lock file goes."""
+    """By this process, or by another on the same DuckDB file. It deletes a dead holder's file."""
     if is_held_here(claim_id):
         return True
     if not duckdb_file or not (path := _lock_file(claim_id, duckdb_file)).exists():
         return False
     try:
         with closing(sqlite3.connect(path, timeout=0)) as lock:
-            lock.execute("pragma schema_version")  # a read, which another user's file allows too
+            lock.execute("pragma schema_version")  # only a read: the file may be another user's
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             return True
         raise ShelflifeError(f"Cannot read {path}: {error}.") from error
     path.unlink(missing_ok=True)
     return False
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with closing(sqlite3.connect(path, isolation_level=None)) as lock:
-        lock.execute("pragma journal_mode = off")
-        lock.execute("begin exclusive")
-        yield
 
 
 def _lock_file(claim_id: str, duckdb_file: str) -> Path:
