@@ -186,6 +186,8 @@ def test_a_rebuild_by_hand_builds_the_rest_and_says_what_it_held(scene):
 
 @pytest.mark.wider
 def test_a_rebuild_gives_way_to_a_job_that_started_after_the_tick(scene, monkeypatch):
+    unfinished = "select count(*) from shelflife__shop__builds where outcome != 'success'"
+    before = scene.project.sql(unfinished)
     with scene.midway(*BUILD_LEDGER):
         with monkeypatch.context() as unseeing:
             unseeing.setattr("shelflife.pipeline.rebuilding.reading.read_busy", lambda *_: {})
@@ -193,9 +195,7 @@ def test_a_rebuild_gives_way_to_a_job_that_started_after_the_tick(scene, monkeyp
         assert said == [("held", f"another dbt run, {scene.started}, is building ledger")]
         assert (scene.run.code, scene.attempts()) == (1, ["interrupted"])
         assert scene.tick(seconds=1) == scene.held
-    assert (
-        scene.project.sql("select * from shelflife__shop__builds where outcome != 'success'") == []
-    )
+    assert scene.project.sql(unfinished) == before
     assert (scene.tick(seconds=1), scene.runs()) == (BUILT, [])
     scene.assert_each_event_once()
 
@@ -299,7 +299,7 @@ def test_a_webhooks_job_that_gave_way_is_not_awaited(scene):
 
 @pytest.mark.wider
 def test_a_runner_under_another_role_sees_the_job_but_not_itself(scene):
-    project = scene.project
+    project, target = scene.project, dict(scene.project.warehouse.target)
     role = f"runner_{project.warehouse.database}"
     project.sql(f"create role {role} login in role pg_read_all_data, pg_write_all_data")
     try:
@@ -312,7 +312,8 @@ def test_a_runner_under_another_role_sees_the_job_but_not_itself(scene):
         project.set_target(threads=4)
         assert scene.tick(minutes=4) == BUILT
     finally:
-        project.set_target(user="tester", threads=1)
+        project.warehouse.target = target
+        project.set_target()
         project.sql(f"drop role {role}")
     scene.assert_each_event_once()
 

@@ -1,5 +1,7 @@
 """The trigger `when: due`, with real dbt."""
 
+from datetime import timedelta
+
 import pytest
 
 from integration_tests.harness import fresh
@@ -29,7 +31,7 @@ def test_builds_before_the_limit_and_once(runner):
     assert (runner.run.code, runner.said) == (0, [("succeeded", "exit code 0")])
     assert runner.shop.built() == sorted(ORDERS_PATH)
     first = runner.run.events("freshness_rebuild")[0]
-    due = runner.shop.now.replace(hour=runner.shop.now.hour + 1, minute=0)
+    due = runner.shop.now + timedelta(minutes=5)
     assert (first["check"], first["due_at"]) == ("fct_orders", f"{due:%FT%T}Z")
     assert runner.tick(minutes=10) == []
     assert (runner.run.code, runner.said) == (0, [])
@@ -55,13 +57,14 @@ def test_waits_behind_a_stall_and_builds_when_the_data_is_back(runner):
 @pytest.mark.wider
 @duckdb_only
 def test_a_failing_model_backs_off_and_holds_back_only_what_is_behind_it(runner):
+    assert runner.tick(loading=[]) == []  # ends any incident that another test left open
     with listening() as listener:
         runner.declare("mending", alerts={"team": {"url": f"json://{listener.address}/"}})
         runner.shop.project.write("broken.txt", "int_orders")
         assert sorted(runner.tick(hours=5, minutes=50)) == sorted([*ORDERS_PATH, "traffic"])
         assert runner.shop.built() == ["traffic"]
         assert runner.tick(seconds=30) == []
-        until = runner.shop.now.replace(minute=runner.shop.now.minute + 1, second=0)
+        until = runner.shop.now + timedelta(seconds=30)
         why = f"waits for int_orders, whose build failed and is retried from {until}"
         assert sorted(runner.said) == [("held", f"{name} {why}") for name in ORDERS_PATH[1:]]
         steps = {line["next_step"] for line in runner.run.events("freshness_violation")}

@@ -396,11 +396,11 @@ def test_a_dbt_action_that_selects_nothing_fails(bench):
 @duckdb_only
 @pytest.mark.v1("v2 does not note the vars of a run for its retry")
 def test_dbt_retry_takes_up_the_users_last_run(project, bench):
-    project.write("models/dashboard.sql", "select * from raw.{{ var('table', 'left_') }}")
-    assert project.dbt("run", "-s", "dashboard", "--vars", "{table: late}", check=False).code == 1
+    project.model("retried", "select * from raw.{{ var('table', 'left_') }}")
+    assert project.dbt("run", "-s", "retried", "--vars", "{table: late}", check=False).code == 1
     project.table("raw.late", "id int", [7])
     bench.declare("refreshed", "left", dbt="retry")
-    assert (bench.tick(), project.sql("from dashboard")) == (FIRED, [{"id": 7}])
+    assert (bench.tick(), project.sql("from retried")) == (FIRED, [{"id": 7}])
     results = json.loads((project.path / "target/run_results.json").read_text())["results"]
     assert {result["status"] for result in results} == {"success"}
 

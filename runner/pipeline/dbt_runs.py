@@ -17,13 +17,13 @@ _UNSEEN = "This role cannot see that run's queries"
 def read_busy(connection: Connection, plan: Plan) -> dict[str, str]:
     """By id, each such model with the words for why it cannot be built.
 
-    Unless this is a dry run, it renews the lease of each run that shows life, and forgets the dead.
+    Unless this is a dry run, it renews each live run's lease, and deletes each dead run's record.
     """
     if plan.dbt_runs is None or not connection.query(plan.dbt_runs.any_open):
         return {}
-    runs = _look_until_sure(connection, plan, plan.dbt_runs)
+    runs = _open_runs(connection, plan, plan.dbt_runs)
     if not (connection.is_read_only or plan.clock.is_what_if):
-        _keep_leases(connection, plan, plan.dbt_runs, runs)
+        _update_leases(connection, plan, plan.dbt_runs, runs)
     by_key = {
         key: _why_busy(run, plan.dbt_runs)
         for run in sorted(runs, key=lambda run: run["started_at"], reverse=True)
@@ -35,8 +35,8 @@ def read_busy(connection: Connection, plan: Plan) -> dict[str, str]:
     }
 
 
-def _look_until_sure(connection: Connection, plan: Plan, sql: RunsPlan) -> list[Row]:
-    """dbt has no session between two nodes, so a run is dead only if every look finds it so."""
+def _open_runs(connection: Connection, plan: Plan, sql: RunsPlan) -> list[Row]:
+    """dbt has no session between two nodes, so a run is dead only if several queries agree."""
     seen_alive = set[str]()
     for _ in range(sql.lease.looks):
         runs = _look(connection, plan, sql)
@@ -56,7 +56,7 @@ def _look(connection: Connection, plan: Plan, sql: RunsPlan) -> list[Row]:
         return connection.query(plan.statement(sql.look_blind, ()))
 
 
-def _keep_leases(connection: Connection, plan: Plan, sql: RunsPlan, runs: Sequence[Row]) -> None:
+def _update_leases(connection: Connection, plan: Plan, sql: RunsPlan, runs: Sequence[Row]) -> None:
     statements = {"alive": sql.renew, "dead": sql.forget}
     session = connection.session()
     for id_, life in {run["invocation_id"]: run["life"] for run in runs}.items():

@@ -1,1 +1,1 @@
-"""What stands in for dbt: its executable, and its settings files as it would read them."""
+"""Running the user's dbt, and reading its settings files as it would."""

@@ -6,10 +6,11 @@ So the runner's dbt calls work in a private folder, and only what is free of sec
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ...shared.console import saying_errors
 from ...shared.redaction import Secrets
 
 PARSE = "partial_parse.msgpack"
@@ -23,13 +24,14 @@ def private_folder(
     with TemporaryDirectory(prefix="shelflife-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         for seed in seeds:
-            with suppress(OSError):
-                shutil.copy(seed, folder)
+            with saying_errors("Cannot reuse a file of dbt's last run", OSError):
+                if seed.exists():
+                    shutil.copy(seed, folder)
         try:
             yield folder
         finally:
             for file in filter(Path.is_file, folder.glob(keep)):
-                with suppress(OSError):  # dbt's work is done, whether or not there is room for this
+                with saying_errors("Cannot keep a file that dbt wrote", OSError):
                     _keep(file.read_bytes(), keep_in / file.relative_to(folder), secrets)
 
 

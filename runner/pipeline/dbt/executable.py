@@ -30,7 +30,7 @@ _OPTIONS = (
     *("--log-format", "json", "--log-level", "info", "--log-level-file", "error"),
     "--no-send-anonymous-usage-stats",
 )
-# As variables, because v2 warns of some of these as options.
+# Passed as variables, because dbt v2 warns of some of these if they are options.
 _SETTINGS = {"PRINT": "true"} | dict.fromkeys(
     ("QUIET", "DEBUG", "WRITE_JSON", "USE_COLORS"), "false"
 )
@@ -117,7 +117,7 @@ class Dbt:
         return tuple(map(int, re.findall(r"\d+", self._logged_version())[:2]))
 
     def release(self) -> str:
-        """Text that differs between versions. A dbt in Python, which starts slowly, is not run."""
+        """Text that changes with dbt's version. For a dbt in Python, it lists the packages."""
         if not self._python:
             return self._logged_version()
         listing = subprocess.run([self._python, "-c", _LIST_DBT], capture_output=True, check=False)
@@ -154,7 +154,7 @@ class Dbt:
         output = Output()
         with _time_limit(process):
             for line in process.stdout or ():
-                if line.startswith("\0"):  # the host's word that the command has ended
+                if line.startswith("\0"):  # script_host.py prints this when a command has ended
                     return int(line[1:]), output
                 output.read(line)
             return process.wait(), output
@@ -181,7 +181,7 @@ _running = ContextVar[Dbt]("dbt")
 
 @contextmanager
 def running_dbt() -> Iterator[Dbt]:
-    """Blocks within this one share its dbt. When it ends, so does any hold on a DuckDB file."""
+    """Nested blocks share one dbt. The outermost ends its process, which frees a DuckDB file."""
     with ExitStack() as stack:
         dbt = _running.get(None) or Dbt(find_dbt(), stack)
         stack.callback(_running.reset, _running.set(dbt))

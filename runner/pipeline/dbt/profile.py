@@ -31,7 +31,7 @@ def profile_in(folder: str) -> str:
 
 
 def read_profile(project: Project, dotenv: str | None) -> Profile:
-    """The runner's options have been filled in from the environment, but not from .env."""
+    """`project` already has the options that the environment sets. This adds those of .env."""
     renderer = renderer_for(project, dotenv)
     variables = renderer.variables
     remember_credentials(variables)
@@ -72,7 +72,7 @@ def read_profile(project: Project, dotenv: str | None) -> Profile:
 
 
 def _is_in_memory(settings: dict[str, Any]) -> bool:
-    """Unless `database` names one that is attached."""
+    """With no path it is in memory, unless `database` names one that is attached."""
     path, database = settings.get("path") or ":memory:", settings.get("database") or "memory"
     return (path, database) == (":memory:", "memory")
 

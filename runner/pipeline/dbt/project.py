@@ -1,6 +1,7 @@
 """Which dbt project, on which target."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 
 from msgspec import Struct
@@ -34,7 +35,7 @@ class Project(Struct, frozen=True):
         """With the target that the plan was compiled for spelt out, wherever dbt took it from."""
         return replace(self, profiles_dir=target.folder, profile=target.profile, target=target.name)
 
-    def dbt_options(self, artifacts: str) -> dict[str, str]:
+    def dbt_words(self, artifacts: str, without: Container[str] = ()) -> list[str]:
         options = {
             "--project-dir": self.directory,
             "--profiles-dir": self.profiles_dir,
@@ -44,14 +45,12 @@ class Project(Struct, frozen=True):
             "--target-path": artifacts,
             "--log-path": artifacts,
         }
-        return {flag: value for flag, value in options.items() if value is not None}
-
-    def dbt_words(self, artifacts: str) -> list[str]:
-        return [word for option in self.dbt_options(artifacts).items() for word in option]
+        given = [(flag, value) for flag, value in options.items() if value is not None]
+        return [word for option in given if option[0] not in without for word in option]
 
 
 class Target(Struct, frozen=True):
-    """What the runner needs of the profile, which is nothing secret."""
+    """What the runner needs of the profile. It holds no secret."""
 
     name: str
     all_names: tuple[str, ...]

@@ -24,7 +24,7 @@ def run(command: list[str]) -> int:
 def main() -> None:
     gc.set_threshold(1_000_000)  # dbt keeps nearly all it makes, so collecting often is waste
     sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).resolve().parent]
-    requests, sys.stdin = sys.stdin, Path(os.devnull).open()  # noqa: SIM115 - no prompt may wait
+    requests, sys.stdin = sys.stdin, Path(os.devnull).open()  # noqa: SIM115 - so dbt cannot prompt
     for request in requests:
         command, variables = json.loads(request)
         os.environ.update(variables)

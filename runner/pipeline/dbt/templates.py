@@ -44,7 +44,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Renderer:
-    """What dbt documents for profiles.yml and dbt_project.yml."""
+    """Renders the Jinja that dbt allows in profiles.yml and dbt_project.yml."""
 
     variables: Mapping[str, str] = field(repr=False)
     cli_vars: Mapping[str, Any] = field(repr=False)
@@ -63,7 +63,7 @@ class Renderer:
             parts = list(self._jinja.from_string(value).generate())
             text = "".join(map(str, parts))  # raises if a part is undefined
         except Exception:
-            if is_password:  # as for dbt, it may only look like Jinja
+            if is_password:  # a password may only look like Jinja, so dbt takes it as written
                 return value
             raise
         return parts[0] if len(parts) == 1 else text

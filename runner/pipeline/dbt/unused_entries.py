@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...shared.grouping import grouped
 from .executable import UnusedEntry
 from .templates import read_yaml, reading
 
@@ -21,17 +22,14 @@ def as_variables(directory: str, unused: Iterable[UnusedEntry]) -> dict[str, str
 
 
 def _read(directory: Path, unused: Iterable[UnusedEntry]) -> Iterator[dict[str, Any]]:
-    by_file: dict[str, set[tuple[str, str]]] = {}
-    for kind, name, path in unused:
-        by_file.setdefault(path, set()).add((kind, name))
-    for path, names in by_file.items():
+    for path, entries in grouped(unused, lambda entry: entry.path).items():
         if not (directory / path).is_file():  # it is an installed package's
             continue
         with reading(path):
             file = read_yaml(directory / path)
         for kind in ("model", "seed", "snapshot"):
             for entry in file.get(f"{kind}s") or ():
-                if (kind, entry["name"]) in names:
+                if (kind, entry["name"], path) in entries:
                     kept = {key: entry[key] for key in ("name", "config", "meta") if key in entry}
                     yield {"path": path, "kind": kind, "entry": kept, "tests": list(_tests(entry))}
 

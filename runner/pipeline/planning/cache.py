@@ -1,6 +1,6 @@
 """Run a macro, such as the plan's, only when something that its reply came from has changed.
 
-Whatever is wrong with the cache costs a compile, no more.
+If the cache cannot be read or written, dbt compiles again.
 """
 
 import os
@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
+from ...shared.console import saying_errors
 from ..dbt.project import Project, Target
 from .inputs import Inputs
 from .plan import Plan
@@ -23,12 +24,16 @@ _REPLIES_KEPT = 16
 
 
 class Cacheable(msgspec.Struct, frozen=True, kw_only=True):
-    """A `Reply`, to which a subclass adds `printed`."""
+    """What comes of running a macro. A subclass adds `printed`, of that macro's own type."""
 
     target: Target
     inputs: Inputs
     remarks: tuple[str, ...] = ()
-    holds_credential: bool = False
+    holds_credential: bool = False  # one that no variable holds, so the reply must not be stored
+
+
+class Reply(Cacheable, frozen=True):
+    printed: msgspec.Raw
 
 
 class Compiled(Cacheable, frozen=True):
@@ -44,7 +49,7 @@ class Signature(Struct, frozen=True):
 
 
 class Notes(Struct, frozen=True):
-    """What is kept beside a plan."""
+    """What the runner has learnt of a plan, and keeps beside it."""
 
     failing: frozenset[str] = frozenset()
     signature: Signature | None = None
@@ -73,17 +78,21 @@ class ReplyCache(Generic[R]):
     def cached(self) -> R | None:
         """The last reply, if the project's files and the environment are as they were."""
         if self._compiled is None:
-            with suppress(OSError, msgspec.DecodeError):
-                first_line, _, body = self._file.read_bytes().partition(b"\n")
-                header = msgspec.json.decode(first_line, type=_Header)
-                body = unseal(body, header.dotenv)
-                if header.checksum == sha256(body).hexdigest():
-                    self._compiled = msgspec.json.decode(body, type=self._kind)
-                    self.body, self.fingerprint = body, header.fingerprint
-                    self.notes = header.notes
+            with saying_errors("Cannot read the cache of dbt's last compile", OSError):
+                self._load()
         if self._compiled and self.fingerprint == self._compiled.inputs.fingerprint()[0]:
             return self._compiled
         return None
+
+    def _load(self) -> None:
+        # There is no cache yet, or another release wrote it.
+        with suppress(FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+            first_line, _, body = self._file.read_bytes().partition(b"\n")
+            header = msgspec.json.decode(first_line, type=_Header)
+            body = unseal(body, header.dotenv)
+            if header.checksum == sha256(body).hexdigest():
+                self._compiled = msgspec.json.decode(body, type=self._kind)
+                self.body, self.fingerprint, self.notes = body, header.fingerprint, header.notes
 
     def compile(self) -> R:
         from .compiler import run_macro
@@ -108,10 +117,11 @@ class ReplyCache(Generic[R]):
         dotenv = self._compiled.inputs.dotenv
         header = _Header(self.fingerprint, sha256(self.body).hexdigest(), notes, dotenv)
         draft = self._file.with_suffix(f".{os.getpid()}")
-        with suppress(OSError):
+        with saying_errors("Cannot cache what dbt compiled", OSError):
             draft.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(msgspec.json.encode(header) + b"\n" + seal(self.body, dotenv))
             draft.replace(self._file)
-            replies = self._file.parent.glob(f"{self._macro}-*")
-            for old in sorted(replies, key=lambda file: file.stat().st_mtime)[:-_REPLIES_KEPT]:
-                old.unlink()
+            with suppress(FileNotFoundError):  # another runner is clearing them too
+                replies = self._file.parent.glob(f"{self._macro}-*")
+                for old in sorted(replies, key=lambda file: file.stat().st_mtime)[:-_REPLIES_KEPT]:
+                    old.unlink()

@@ -25,7 +25,7 @@ class Check(Struct, frozen=True):
     column_name: str | None = None
     reference_data: bool = False
     draft: bool = False
-    refusal: str | None = None  # the slip in its declaration
+    refusal: str | None = None  # the mistake in its declaration
     judged_by: str | None = None  # none if the check is not measured
     is_selected: bool = False  # one that is not may still be measured, as an input of one that is
 

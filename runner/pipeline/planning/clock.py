@@ -9,10 +9,10 @@ from ...shared.blanks import filled
 
 class Clock(Struct, frozen=True):
     sql: str
-    literal: str  # of a <time>
+    literal: str  # SQL for a fixed time, with the blank <time>
     frozen_at: datetime | None
     is_what_if: bool
-    is_simulated: bool = False  # set by the runner's caller, who needs no telling
+    is_simulated: bool = False  # frozen by the runner's caller, so `remark` is silent
 
     @property
     def now(self) -> str:
@@ -21,7 +21,7 @@ class Clock(Struct, frozen=True):
 
     @property
     def remark(self) -> str | None:
-        """What the user must be told of a clock that does not run."""
+        """The warning that the clock is frozen."""
         if self.frozen_at is None or self.is_simulated:
             return None
         reach = "as a what-if that changes nothing" if self.is_what_if else "for everything"

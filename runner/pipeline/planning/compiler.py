@@ -19,8 +19,9 @@ from ..dbt.profile import Profile, profile_in, read_profile, renderer_for
 from ..dbt.project import Project
 from ..dbt.variables import environment, find_dotenv
 from ..warehouse.duckdb_file import require_file, when_free
+from .cache import Reply
 from .origin import project_inputs, with_machine
-from .reply import CompileError, Reply, different_releases
+from .reply import CompileError, different_releases
 from .selection import remarks_on, remarks_on_plan, select
 
 _SPACER = "~"  # see `shelflife.print_for_runner`
@@ -61,7 +62,7 @@ def _ask(
     in_variables = frozenset(secrets_in(variables))
     secrets = Secrets(in_variables.union(secrets_in(profile.settings)))
     kept = Path(project.work_dir, "plan")
-    parses = Path(project.target_path, PARSE), kept / PARSE  # the user's, until we have one
+    parses = Path(project.target_path, PARSE), kept / PARSE  # the runner's own wins if both exist
     with private_folder(kept, secrets, *parses, keep=PARSE) as artifacts:
         resolve = partial(select, dbt, artifacts=artifacts, variables=variables)
         selection = resolve(project)
@@ -70,18 +71,16 @@ def _ask(
         output = when_free(partial(dbt.run, command, for_macro), lock_timeout)
         if orphans := unused_entries.as_variables(project.directory, output.unused):
             output = when_free(partial(dbt.run, command, for_macro | orphans), lock_timeout)
-        printed, remarks = (
-            _printed(output),
-            [*remarks_on(selection), *map(secrets.redact, output.caught)],
-        )
+        printed = _printed(output)
+        remarks = [*remarks_on(selection), *map(secrets.redact, output.caught)]
         if macro == "plan":
             remarks += remarks_on_plan(printed, project, selection, resolve)
     printed = _redacted(printed, secrets) if macro == "plan" else printed
     return Reply(
-        profile.target,
-        with_machine(project_inputs(project, dotenv), project, dbt),
         msgspec.Raw(printed),
-        tuple(remarks),
+        target=profile.target,
+        inputs=with_machine(project_inputs(project, dotenv), project, dbt),
+        remarks=tuple(remarks),
         holds_credential=Secrets(secrets.values - in_variables).are_in(printed),
     )
 

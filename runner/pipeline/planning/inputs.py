@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 _SOURCE_SUFFIXES = (".sql", ".yml", ".yaml", ".py", ".csv", ".md", ".jinja", ".jinja2", ".j2")
-# A whole name, the start of one, or neither. YAML may have escaped or doubled the quotes.
+# Finds a variable's name, or its prefix if the rest is computed. YAML may have escaped the quotes.
 _ENV_VAR = re.compile(rb"""env_var\b(?:\s*\(\s*[\\'"]+(\w+)[\\'"]+\s*(?:([,)])|~\s*\w+\s*[,)]))?""")
 # A shell, systemd or a container sets these anew for each run.
 _PER_RUN = {
@@ -23,7 +23,7 @@ class Inputs(Struct, frozen=True):
     folders: tuple[str, ...]
     files: tuple[str, ...]
     env_vars: tuple[str, ...]
-    env_prefixes: tuple[str, ...]  # the empty one if a name is computed, so that it could be any
+    env_prefixes: tuple[str, ...]  # of computed names. "" if a name could be anything
     dotenv: str | None
 
     def paths(self) -> Iterator[str]:
@@ -38,7 +38,7 @@ class Inputs(Struct, frozen=True):
         """A digest of the inputs as they are now, and when the last of the files changed."""
         stamps = []
         for path in self.paths():
-            with suppress(OSError):
+            with suppress(OSError):  # many are optional, and one that dbt cannot see is no input
                 stat = os.stat(path)  # noqa: PTH116 - thousands of files; a Path costs more
                 stamps.append((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, path))
         values = [(name, os.environ.get(name)) for name in sorted(self.variable_names(os.environ))]
@@ -62,7 +62,7 @@ def _texts(paths: Iterable[str], cli_vars: str) -> Iterator[bytes]:
     yield os.fsencode(cli_vars)
     for path in map(Path, paths):
         if path.suffix.lower() in _SOURCE_SUFFIXES and path.suffix.lower() != ".csv":
-            with suppress(OSError):
+            with suppress(OSError):  # as in `fingerprint`
                 yield path.read_bytes()
 
 

@@ -18,11 +18,11 @@ from ..dbt.project import Project, Target
 from ..dbt.variables import dbt_setting, dotenv_places, environment, find_dotenv
 from .inputs import Inputs, find_inputs
 
-# Where things are on this machine. What is there is read by content, if it counts.
+# These name paths, which differ between checkouts. The files there count by their content.
 _PLACE = re.compile(r"DBT_(ENGINE_)?((PROJECT|PROFILES)_DIR|\w+_PATH|STATE)")
 _KEY_FILES = {"private_key_path", "sslkey"}
 _FILES = {*_KEY_FILES, "sslcert", "sslrootcert"}
-_ROUNDS = 100_000  # so that what is stored is no quick test of a guess at a password
+_ROUNDS = 100_000  # so that guessing a password from the stored name is slow
 
 
 class Origin(Struct, frozen=True):
@@ -65,7 +65,7 @@ def project_inputs(project: Project, dotenv: str | None) -> Inputs:
 
 
 def with_machine(own: Inputs, project: Project, dbt: Dbt) -> Inputs:
-    """With dbt, its settings, the profile and any earlier run's artifacts."""
+    """Add this machine's inputs: dbt, its settings, the profile and an earlier run's artifacts."""
     files = [Path(dbt.program), Path("profiles.yml"), Path(f"{project.profiles_dir}/profiles.yml")]
     files += [*dotenv_places(), *_state_files(project, environment(own.dotenv))]
     more = find_inputs([], files, "", None)
@@ -87,6 +87,7 @@ def _state_files(project: Project, variables: Mapping[str, str]) -> list[Path]:
 
 
 def _hashed(path: str | Path) -> str | None:
+    """None if it is no file that dbt could read."""
     with suppress(OSError), Path(path).open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
     return None

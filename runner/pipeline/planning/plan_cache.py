@@ -1,20 +1,16 @@
 """The plan: from this runner's cache, or else from the warehouse, or else from dbt."""
 
-from __future__ import annotations
-
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ...shared.console import saying_errors
 from ...shared.errors import ShelflifeError
+from ..dbt.project import Project
 from .cache import Compiled, Notes, ReplyCache
 
 if TYPE_CHECKING:
-    from ..dbt.executable import Dbt
-    from ..dbt.project import Project
     from ..history.store import History
-    from .origin import Origin
 
 
 class PlanCache:
@@ -31,63 +27,40 @@ class PlanCache:
         self._local.save(replace(self._local.notes, failing=failing, is_shared=False))
 
     def cached(self) -> Compiled | None:
-        """This runner's own, if the project is as it was."""
+        """The plan on this runner's disk, if the project has not changed since."""
         return self._local.cached()
 
     def current(self) -> tuple[Compiled, bool]:
         """The plan, and whether dbt has just compiled it."""
-        if cached := self.cached():
-            return cached, False
-        from ..dbt.executable import running_dbt
-
-        with running_dbt() as dbt:
-            origin = self._origin(dbt)
-            if fetched := origin and self._fetch(origin, dbt):
-                return fetched, False
-            return self._compile(origin, dbt), True
+        cached = self.cached()
+        return (cached, False) if cached else self._obtain(may_fetch=True)
 
     def compile(self) -> Compiled:
-        from ..dbt.executable import running_dbt
+        return self._obtain(may_fetch=False)[0]
 
-        with running_dbt() as dbt:
-            return self._compile(self._origin(dbt), dbt)
-
-    def share(self, history: History) -> None:
-        """Store the plan, once. If that fails, another runner has a compile to do, no more."""
+    def share(self, history: "History") -> None:
+        """Store the plan in the warehouse, once. If that fails, other runners compile their own."""
         notes = self._local.notes
         if notes.signature and not notes.is_shared:
             from .sharing import store_plan
 
-            with suppress(ShelflifeError):
+            with saying_errors("Cannot store the plan for other runners", ShelflifeError):
                 store_plan(history, self._local.body, notes)
             self._local.save(replace(notes, is_shared=True))
 
-    def _origin(self, dbt: Dbt) -> Origin | None:
-        """None if the plan cannot be shared."""
-        from .origin import read_origin
-        from .sharing import can_share
+    def _obtain(self, *, may_fetch: bool) -> tuple[Compiled, bool]:
+        from ..dbt.executable import running_dbt
+        from .sharing import fetch_plan, shareable_origin, sign_plan
 
-        try:
-            origin = read_origin(self._project, dbt)
-        except (ShelflifeError, OSError):
-            return None  # the compile will say what is wrong
-        return origin if can_share(origin) else None
-
-    def _fetch(self, origin: Origin, dbt: Dbt) -> Compiled | None:
-        from .sharing import fetch_plan
-
-        if not (found := fetch_plan(self._project, origin, dbt, self._timeout)):
-            return None
-        body, notes = found
-        try:
-            return self._local.adopt(body, origin.fingerprint, replace(notes, is_shared=True))
-        except ShelflifeError:
-            return None  # a runner of another release stored it
-
-    def _compile(self, origin: Origin | None, dbt: Dbt) -> Compiled:
-        from .sharing import sign_plan
-
-        compiled = self._local.compile()
-        if origin and origin.fingerprint == self._local.fingerprint:
-            self._local.save(Notes(signature=sign_plan(origin, self._local.body, dbt)))
-        return compiled
+        local = self._local
+        with running_dbt() as dbt:
+            origin = shareable_origin(self._project, dbt)
+            found = origin and may_fetch and fetch_plan(self._project, origin, dbt, self._timeout)
+            if origin and found:
+                body, notes = found
+                with saying_errors("Cannot use another runner's plan", ShelflifeError):
+                    return local.adopt(body, origin.fingerprint, notes), False
+            compiled = local.compile()
+            if origin and origin.fingerprint == local.fingerprint:  # no file changed meanwhile
+                local.save(Notes(signature=sign_plan(origin, local.body, dbt)))
+            return compiled, True

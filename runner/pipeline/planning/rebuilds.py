@@ -19,13 +19,13 @@ class BatchSettings(Struct, frozen=True):
 
 class Loading(Struct, frozen=True):
     kind: LoadingKind | None = None
-    every: int | Literal["due"] | None = None  # its rebuild_every
+    every: int | Literal["due"] | None = None  # its `rebuild_every`, in seconds
     batches: BatchSettings | None = None
     is_fed_a_window: bool = False  # something that it reads shows only recent rows
 
 
 class Limits(Struct, frozen=True):
-    """The keys under which a check's deadlines are listed."""
+    """The keys of a check's limits in the select `deadlines`."""
 
     fail: str
     warn: str

@@ -1,4 +1,4 @@
-"""What comes of asking dbt to run a macro of the package."""
+"""Reading a macro's reply, and what can go wrong in asking for it."""
 
 from typing import TypeVar
 
@@ -6,17 +6,8 @@ import msgspec
 
 from ...shared.errors import ShelflifeError
 from ..dbt.project import Target
-from .inputs import Inputs
 
 T = TypeVar("T")
-
-
-class Reply(msgspec.Struct, frozen=True):
-    target: Target
-    inputs: Inputs
-    printed: msgspec.Raw
-    remarks: tuple[str, ...]
-    holds_credential: bool  # one that is written out in the profile, so cannot be sealed
 
 
 class CompileError(ShelflifeError):

@@ -11,17 +11,27 @@ import hmac
 import msgspec
 from msgspec.structs import replace
 
+from ...shared.console import say
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets
 from ..dbt.executable import Dbt
 from ..dbt.project import Project
 from ..history.runner_files import RunnerFiles, found_files
 from ..history.store import History
+from ..warehouse.connection import QueryError
 from ..warehouse.duckdb_file import is_locked
-from .cache import Notes, Signature
-from .origin import Origin
-from .reply import CompileError, Reply
+from .cache import Notes, Reply, Signature
+from .origin import Origin, read_origin
+from .reply import CompileError
 from .sealing import seal, unseal
+
+
+def shareable_origin(project: Project, dbt: Dbt) -> Origin | None:
+    try:
+        origin = read_origin(project, dbt)
+    except (ShelflifeError, OSError):
+        return None  # the compile reads the same files, and reports what is wrong
+    return origin if can_share(origin) else None
 
 
 def can_share(origin: Origin) -> bool:
@@ -50,12 +60,14 @@ def fetch_plan(
     except (ShelflifeError, msgspec.DecodeError) as error:
         if is_locked(error):  # or dbt would wait for the file all over again
             raise CompileError(str(error), target) from None
-        return None
+        if isinstance(error, QueryError):
+            say(f"Cannot read the plan that another runner stored: {error}")
+        return None  # otherwise none is stored, or the login failed, which the tick reports
     if notes.signature != _signature(origin, portable, dbt):
         return None
     printed, remarks = msgspec.json.decode(portable, type=tuple[msgspec.Raw, tuple[str, ...]])
-    reply = Reply(target, origin.inputs, printed, remarks, holds_credential=False)
-    return msgspec.json.encode(reply), notes
+    reply = Reply(printed, target=target, inputs=origin.inputs, remarks=remarks)
+    return msgspec.json.encode(reply), replace(notes, is_shared=True)
 
 
 def sign_plan(origin: Origin, body: bytes, dbt: Dbt) -> Signature:

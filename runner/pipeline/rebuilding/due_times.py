@@ -60,16 +60,10 @@ def find_due(facts: Facts, outdated: Outdated, goals: Iterable[Goal]) -> dict[st
     due: dict[str, Due] = {}
     from_parents: dict[_Request | None, list[Due]] = defaultdict(list)
     for node in (node for node in facts.nodes.values() if node.id in requests):
-        upcoming = list(_upcoming_deadlines(node, due))
+        upcoming, unrenewable = list(_upcoming_deadlines(node, due)), blocked_data[node.id]
         for request in requests[node.id]:
             found = from_parents.pop(request, [])
-            found += (
-                request.due(node, at) for at in _own_deadlines(node, request, facts, outdated)
-            )
-            for data in _old_data(node, request, outdated, upcoming):
-                is_blocked = (data.origin, data.as_of) in blocked_data[node.id]
-                if not is_blocked and not _is_newest_late_too(data, request, facts):
-                    found.append(_due_for_data(node, request, data))
+            found += _due_here(node, request, facts, outdated, upcoming, unrenewable)
             if first := min(found, key=_urgency, default=None):
                 from_parents[request.downstream].append(first)
                 due[node.id] = min(first, due.get(node.id, first), key=_urgency)
@@ -160,20 +154,41 @@ def _lifetime(request: _Request, table: Node) -> float:
     return max(request.check.deadline - table.built_at, 0) if table.built_at > UNKNOWN else 0
 
 
-def _own_deadlines(
-    node: Node, request: _Request, facts: Facts, outdated: Outdated
-) -> Iterator[float]:
-    """When the node is due whether or not its inputs have newer data."""
+def _due_here(
+    node: Node,
+    request: _Request,
+    facts: Facts,
+    outdated: Outdated,
+    upcoming: list[OldData],
+    unrenewable: Container[tuple[str, float]],
+) -> Iterator[Due]:
+    """Each reason for which the node itself is due."""
     if request.goal.prevents == "no_new_rows":
-        yield from _no_new_rows_deadlines(node, request, facts)
+        yield from (request.due(node, at) for at in _no_new_rows_deadlines(node, request, facts))
         return
     check, is_nearest = request.check, request.lifetime is None  # no table is nearer to the check
     if is_nearest and (node.is_missing or _does_any_build_help(check, node, outdated)):
-        yield request.earliest
+        yield request.due(node, request.earliest)
+    if node.kind != "table" or check.clock not in _UPSTREAM_CLOCKS:
+        return
     # On the lineage clock, a table also fails when its own last build is older than its limit.
-    is_checked_table = node.kind == "table" and request.downstream is None
-    if is_checked_table and check.clock == "lineage" and check.next_step != "mend_source":
-        yield request.deadline(node.build_deadlines).late_at
+    if check.clock == "lineage" and request.downstream is None and check.next_step != "mend_source":
+        yield request.due(node, request.deadline(node.build_deadlines).late_at)
+
+    old_data = outdated.data_in(node, request.newest_row if request.goes_by_rows else inf)
+    for data in old_data + upcoming if check.clock == "lineage" else old_data:
+        newest = request.deadline(facts.current_deadlines.get(data.origin, {}))
+        is_newest_late_too = UNKNOWN < newest.late_at <= facts.now  # so a build would not help
+        if not is_newest_late_too and (data.origin, data.as_of) not in unrenewable:
+            yield _due_for_data(node, request, data)
+
+
+def _due_for_data(table: Node, request: _Request, data: OldData) -> Due:
+    ages_at, late_at = request.deadline(data.deadlines)
+    if request.goes_by_rows:  # each table is taken to last as long as the one nearest the check
+        return request.due(table, min(ages_at, table.built_at + _lifetime(request, table)))
+    max_age = late_at - data.as_of if late_at > UNKNOWN else 0
+    return request.due(table, max(late_at, data.replaceable_from), max_age)
 
 
 def _does_any_build_help(check: Goal, node: Node, outdated: Outdated) -> bool:
@@ -205,21 +220,6 @@ def _upcoming_deadlines(node: Node, due: Mapping[str, Due]) -> Iterator[OldData]
             yield OldData(hold.as_of, hold.deadlines, "", due[hold.input_id].at)
 
 
-def _old_data(
-    node: Node, request: _Request, outdated: Outdated, upcoming: list[OldData]
-) -> list[OldData]:
-    """The data in the node that counts for this request."""
-    clock = request.check.clock
-    if (
-        node.kind != "table"
-        or clock not in _UPSTREAM_CLOCKS
-        or request.goal.prevents == "no_new_rows"
-    ):
-        return []
-    found = outdated.data_in(node, request.newest_row if request.goes_by_rows else inf)
-    return found + upcoming if clock == "lineage" else found
-
-
 def _blocked_data(facts: Facts, blocked: Mapping[str, object]) -> dict[str, set[tuple[str, float]]]:
     """By node, the (origin, as_of) that comes through a blocked table, which no rebuild renews."""
     found: dict[str, set[tuple[str, float]]] = defaultdict(set)
@@ -227,16 +227,3 @@ def _blocked_data(facts: Facts, blocked: Mapping[str, object]) -> dict[str, set[
         own = [(hold.origin, hold.as_of) for hold in node.holds or () if node.id in blocked]
         found[node.id] = set(own).union(*(found[parent] for parent in node.parents))
     return found
-
-
-def _is_newest_late_too(data: OldData, request: _Request, facts: Facts) -> bool:
-    newest = request.deadline(facts.current_deadlines.get(data.origin, {}))
-    return UNKNOWN < newest.late_at <= facts.now
-
-
-def _due_for_data(table: Node, request: _Request, data: OldData) -> Due:
-    ages_at, late_at = request.deadline(data.deadlines)
-    if request.goes_by_rows:  # each table is taken to last as long as the one nearest the check
-        return request.due(table, min(ages_at, table.built_at + _lifetime(request, table)))
-    max_age = late_at - data.as_of if late_at > UNKNOWN else 0
-    return request.due(table, max(late_at, data.replaceable_from), max_age)

@@ -43,18 +43,18 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     holds = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
     deadlines = _deadlines(connection.query(plan.statement(rebuilds.deadlines, measured.values())))
     existing = set(_existing(connection, rebuilds))
-    nodes = [
-        _node(asset, rebuilds, existing, records.get(key, {}), holds.get(key), deadlines)
-        for asset in sorted(plan.assets.values(), key=lambda asset: -asset.height)
-        for key in [asset.relation_key or ""]
-    ]
+    nodes = {}
+    for asset in sorted(plan.assets.values(), key=lambda asset: -asset.height):  # parents first
+        key = asset.relation_key or ""
+        node = _node(asset, rebuilds, existing, records.get(key, {}), holds.get(key), deadlines)
+        nodes[node.id] = node
     startups = [row["startup"] for row in records.values() if row["startup"] is not None]
     if interval is None:
         (last_tick,) = connection.query(rebuilds.last_tick)
         interval = max(now - as_seconds(last_tick["observed_at"], now), 0)
     facts = Facts(
         now,
-        {node.id: node for node in nodes},
+        nodes,
         list(check_goals(verdicts, rebuilds.limits, _first_reads(connection, rebuilds, measured))),
         current_deadlines={id_: deadlines.get(f"now {id_}", {}) for id_ in measured},
         tested_together=rebuilds.tested_together,
@@ -178,7 +178,7 @@ def _with_batches(
 def _batches_from(
     connection: Connection, batches: BatchSettings, record: Row, node: Node, outdated: Outdated
 ) -> float | None:
-    """Where its next build starts, by the record, or in doubt by its rows. None if neither tells."""
+    """Where its next build starts: by the record, or in doubt by its rows. None if unknown."""
     loaded_until = min(node.started_at, _from_micros(record.get("batches_until"), inf))
     if loaded_until == UNKNOWN and record.get("failed_batches_from") is not None:
         loaded_until = _from_micros(record["failed_batches_from"])  # any batch of it may be missing

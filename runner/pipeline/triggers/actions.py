@@ -36,7 +36,7 @@ _Read = Callable[[str], str]  # takes a line that a process printed, and gives w
 
 
 def perform(trigger: Trigger, claim: Claim, project: Project) -> Result:
-    run_key, rebuild = claim.cursor.run_key or "", claim.choice.rebuild
+    run_key, rebuild = claim.attempt.run_key or "", claim.choice.rebuild
     action = _Action(trigger, project, started=time.monotonic())
     if trigger.action == "webhook":
         fields = {

@@ -25,7 +25,7 @@ from ..rebuilding.selection import Selection
 from ..sensor import Sensor
 from ..verdicts import Verdict
 from .actions import perform
-from .claims import Claim, claim_run, current_cursors, finish_run, why_held
+from .claims import Claim, claim_run, current_cursors, finish_run, held_result
 from .cursor import AWAITING_DBT, Cursor, as_json
 from .deciding import Choice
 from .rebuilds import last_model_mark, rebuild_key, rebuild_under_way
@@ -114,8 +114,8 @@ class RebuildByHand:
 
     def _finish(self, found: _Findings, claim: Claim, result: Result) -> Result:
         with self._sensor.history(found.compiled) as history, history.transaction() as ledger:
-            if result.outcome == "failed" and (reason := why_held(history)):
-                result = Result("held", reason)
+            if result.outcome == "failed":
+                result = held_result(history) or result
             finish_run(history, claim, result, ledger.now)
         return result
 

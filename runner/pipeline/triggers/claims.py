@@ -37,7 +37,6 @@ class Attempt(Struct, frozen=True):
 class Claim(Struct, frozen=True):
     id: str
     choice: Choice
-    cursor: Cursor
     attempt: Attempt
     duckdb_file: str | None  # if it is stored in one
 
@@ -53,7 +52,7 @@ def current_cursors(history: History, now: datetime, busy: Iterable[str]) -> dic
     """
     cursors = _read_cursors(history)
     for name, stored in cursors.items():
-        if stored.claimed_by == AWAITING_DBT and why_held(history):
+        if stored.claimed_by == AWAITING_DBT and held_result(history):
             cursors[name] = stored.interrupted()
         elif stored.claimed_by and not stored.is_waiting(now):
             if stored.claimed_by == AWAITING_DBT:  # its marks name the rebuild's last model
@@ -66,10 +65,10 @@ def current_cursors(history: History, now: datetime, busy: Iterable[str]) -> dic
     return cursors
 
 
-def why_held(history: History) -> str | None:
-    """Why the last rebuild's dbt built nothing, if it gave way to another dbt run."""
+def held_result(history: History) -> Result | None:
+    """The result of the last rebuild, if its dbt gave way to another run and built nothing."""
     rows = history.select(history.plan.dbt_runs.held) if history.plan.dbt_runs else []
-    return rows[0]["reason"] if rows else None
+    return Result("held", rows[0]["reason"]) if rows else None
 
 
 def claim_run(history: History, stored: Cursor, choice: Choice, now: datetime) -> Claim | None:
@@ -88,7 +87,7 @@ def claim_run(history: History, stored: Cursor, choice: Choice, now: datetime) -
     history.put("trigger_runs", [*abandoned, attempt], key=_ATTEMPT_KEY)
     if choice.rebuild and history.plan.dbt_runs:  # forget what held an earlier rebuild
         history.delete("dbt_runs", [{"state": "held"}])
-    return Claim(claim_id, choice, cursor, attempt, history.duckdb_file)
+    return Claim(claim_id, choice, attempt, history.duckdb_file)
 
 
 def renew_claim(history: History, claim: Claim, now: datetime) -> bool:
@@ -116,5 +115,5 @@ def finish_run(
 
 
 def _still_claimed(history: History, claim: Claim) -> Cursor | None:
-    stored = _read_cursors(history).get(claim.cursor.trigger_name)
+    stored = _read_cursors(history).get(claim.attempt.trigger_name)
     return stored if stored and stored.claimed_by == claim.id else None

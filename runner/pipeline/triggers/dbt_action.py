@@ -66,8 +66,7 @@ def dbt_action(
 
     given = {"--target" if word == "-t" else word.partition("=")[0] for word in words}
     with private_folder(kept, to_mask, *seeds) as artifacts:
-        options = project.dbt_options(str(artifacts)).items()
-        added = [word for flag, value in options if flag not in given for word in (flag, value)]
+        added = project.dbt_words(str(artifacts), without=given)
         yield DbtAction([find_dbt(), *words, *added], artifacts, secrets)
 
 

@@ -129,7 +129,7 @@ def _new_run(
         news = "new data" if trigger.when == "refreshed" else "new incident"
         return Wait(f"no {news} in {', '.join(unchanged)}", is_notable=False)
 
-    # A time that has gone back, or is gone, keeps its old mark, or the same data would fire twice.
+    # A time that has gone back or is gone keeps its old mark, or the same data would fire twice.
     advanced = {key: mark for key, mark in current.items() if is_new(key, mark)}
     reached = handled | advanced if trigger.when == "refreshed" else current
     pending = as_json(reached)
@@ -161,7 +161,7 @@ def _newest_times(watched: Mapping[str, set[str]], situation: Situation) -> dict
 def _incident_marks(
     watched: Mapping[str, set[str]], cursor: Cursor, situation: Situation
 ) -> dict[str, Marks]:
-    """An incident's mark is its id at first, and the one in `stalls` once a rebuild could end it."""
+    """An incident's mark is its id, and then the one in `stalls` once a rebuild could end it."""
     stalls, pending, handled = map(as_marks, (cursor.stalls, cursor.pending, cursor.handled))
 
     def mark(key: str, incident: Incident, step: NextStep | None) -> str:

@@ -19,7 +19,7 @@ from ..output.tick_log import TickLog
 from ..planning.cache import Compiled
 from ..sensor import Sensor
 from .actions import perform
-from .claims import Claim, claim_run, current_cursors, finish_run, why_held
+from .claims import Claim, claim_run, current_cursors, finish_run, held_result
 from .deciding import Situation
 from .renewing import renewing
 from .result import Result
@@ -31,8 +31,8 @@ _TRIES, _TRIES_WHEN_STOPPING = 15, 2  # to store a result
 class Launcher:
     """Runs each tick's triggers in the background, one after another.
 
-    Not at once, because two dbt commands cannot share a DuckDB file. One that hangs holds up no other
-    for long: those behind it are still unclaimed, so the next tick starts them.
+    Two dbt commands cannot share a DuckDB file. A trigger that hangs holds up no other for long:
+    those behind it are still unclaimed, so the next tick starts them.
     """
 
     def __init__(self, sensor: Sensor, log: TickLog) -> None:
@@ -84,11 +84,10 @@ class Launcher:
             result = perform(trigger, claim, project)
             if claim.choice.rebuild and result.outcome == "failed":
                 result = self._held(trigger, compiled) or result
-            name, now = trigger.name, compiled.plan.clock.local_now()
-            run = {"run_key": claim.attempt.run_key, "attempt": claim.attempt.attempt}
-            self._log.write(
-                [events.trigger(name, now, result.outcome, **run, detail=result.detail)]
-            )
+            key, attempt = claim.attempt.run_key, claim.attempt.attempt
+            fields = {"run_key": key, "attempt": attempt, "detail": result.detail}
+            now = compiled.plan.clock.local_now()
+            self._log.write([events.trigger(trigger.name, now, result.outcome, **fields)])
             _with_retries(partial(self._finish, trigger, claim, result, compiled))
         finally:
             self._acting.discard(trigger.name)
@@ -100,11 +99,10 @@ class Launcher:
             return None
         try:
             with self._sensor.history(compiled) as history:
-                reason = why_held(history)
+                return held_result(history)
         except ShelflifeError as error:
             self._log_error(trigger, compiled, f"Cannot tell whether the rebuild was held: {error}")
             return None
-        return Result("held", reason) if reason else None
 
     def _claim(self, trigger: Trigger, compiled: Compiled, situation: Situation) -> Claim | None:
         """Decide again under the lock: another runner, or a later tick, may have got in first."""

@@ -34,11 +34,11 @@ def renewing(
             try:
                 # The claim is also gone if the run has just stored its outcome.
                 if not renew() and not has_ended.wait(RENEW_EVERY_SECONDS):
-                    log_error(f"Run {claim.cursor.run_key} lost its claim, and may run twice.")
+                    log_error(f"Run {claim.attempt.run_key} lost its claim, and may run twice.")
                     return
             except Exception as failure:  # noqa: BLE001 - nobody else sees this thread's errors
                 why = as_shelflife_error(failure)
-                log_error(f"The claim on run {claim.cursor.run_key} was not renewed: {why}")
+                log_error(f"The claim on run {claim.attempt.run_key} was not renewed: {why}")
 
     with holding(claim.id, claim.duckdb_file):
         if not claim.duckdb_file:

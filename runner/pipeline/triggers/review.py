@@ -66,9 +66,8 @@ def review_triggers(
                 review.lines.append(line)
         if isinstance(choice.decision, Cursor) and is_dry:
             key = choice.decision.run_key
-            review.lines.extend(
-                [events.trigger(name, now, "would_fire", run_key=key), *choice.lines]
-            )
+            review.lines.append(events.trigger(name, now, "would_fire", run_key=key))
+            review.lines.extend(choice.lines)
         elif isinstance(choice.decision, Cursor):
             review.due.append(trigger)
     return review
