@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from shelflife.pipeline.planning.rebuilds import BatchSettings, Loading
 from shelflife.pipeline.rebuilding.batches import resume_from
-from shelflife.pipeline.rebuilding.facts import Deadline, Facts, Goal, Hold, Node
+from shelflife.pipeline.rebuilding.facts import Deadline, Facts, Goal, Holding, Node
 
 from .estate import HOUR, MINUTE, STARTUP, THREADS, WINDOW, Estate, Model, Source
 
@@ -163,7 +163,7 @@ class World:
             *(name, name, "view" if model.is_view else "table", model.parents, name),
             built_at=ended,
             started_at=started,
-            holds=None if model.is_view else [hold for hold, _ in held],
+            holdings=None if model.is_view else [hold for hold, _ in held],
             build_deadlines=own,
             attempted_at=ended,
             slowest=max(self._took[name]),
@@ -175,11 +175,11 @@ class World:
             self._deadlines[name] = [own, *(deadlines for _, deadlines in held)]
             self._fails_at[name] = min(each.true(model.limit) for each in self._deadlines[name])
 
-    def _hold(self, source: Source, read_at: float) -> tuple[Hold, _Deadlines]:
+    def _hold(self, source: Source, read_at: float) -> tuple[Holding, _Deadlines]:
         as_of = source.newest(read_at)
         self._first_reads.setdefault((source.name, as_of), read_at)
         deadlines = _Deadlines(self, as_of, source.limit, source.next_load(read_at))
-        return Hold("source", source.name, source.name, as_of, deadlines, as_of), deadlines
+        return Holding("source", source.name, source.name, as_of, deadlines, as_of), deadlines
 
     def _offer(self, name: str, time: float) -> dict[str, float]:
         """By source, when the data that a reader gets was read from it."""

@@ -1,4 +1,4 @@
-"""Words for people. They go to standard error, because standard output is the event log."""
+"""Text for people. It goes to standard error, because standard output is the event log."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import click
 
@@ -37,13 +38,10 @@ def say(text: str) -> None:
         click.echo(printable(text), err=True)
 
 
-@contextmanager
-def saying_errors(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
-    """For work that can be done without. An error of these kinds is told, and not raised."""
-    try:
-        yield
-    except kinds as error:
-        say(redact(f"{what_failed}: {error}"))
+@cache
+def warn_once(text: str) -> None:
+    """For a failure that the command can go on after. `watch` would meet it at every tick."""
+    say(f"Warning: {redact(text)}")
 
 
 def discard_unwritable() -> None:
@@ -67,3 +65,12 @@ def spinner(text: str) -> Iterator[None]:
     spinning = Spinner("dots", text)
     with Live(spinning, console=Console(stderr=True), transient=True, redirect_stdout=False):
         yield
+
+
+@contextmanager
+def warning_of(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
+    """An error of these kinds ends the block with a warning, and is not raised."""
+    try:
+        yield
+    except kinds as error:
+        warn_once(f"{what_failed}: {error}")

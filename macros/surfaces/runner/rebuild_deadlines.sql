@@ -19,6 +19,9 @@
     A key is that of a recorded hold; `built` or `rebuilt` and a relation, for its last build by
     anyone or by a rebuild; or `now` and an origin, for the newest data that a build would read.
     The verdicts on the origins go in the slot.
+
+    A row allows for reference data between the origin and the table. That between the table and a
+    check is added by `path_limits` in runner/pipeline/rebuilding/due_times.py, which picks a row.
 #}
 {% macro hold_deadlines(holds, checks, limits, slots) %}
     {% set distinct, origins = [], [] %}

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...shared.console import saying_errors
+from ...shared.console import warning_of
 from ...shared.redaction import Secrets
 
 PARSE = "partial_parse.msgpack"
@@ -24,14 +24,14 @@ def private_folder(
     with TemporaryDirectory(prefix="shelflife-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         for seed in seeds:
-            with saying_errors("Cannot reuse a file of dbt's last run", OSError):
+            with warning_of("Cannot reuse a file of dbt's last run", OSError):
                 if seed.exists():
                     shutil.copy(seed, folder)
         try:
             yield folder
         finally:
             for file in filter(Path.is_file, folder.glob(keep)):
-                with saying_errors("Cannot keep a file that dbt wrote", OSError):
+                with warning_of("Cannot keep a file that dbt wrote", OSError):
                     _keep(file.read_bytes(), keep_in / file.relative_to(folder), secrets)
 
 

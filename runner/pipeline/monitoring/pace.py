@@ -61,7 +61,7 @@ class PacedTicker:
         if not (last and last.compiled.plan.abilities.bills_time_awake):
             return 0
         pause = self._pace.pause(last.verdicts, last.code)
-        return min(pause, last.review.seconds_idle()) if last.review else pause
+        return min(pause, last.review.seconds_at_rest()) if last.review else pause
 
     def _is_edited(self, last: FinishedTick) -> bool:
         sensor = self._ticker.sensor

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ...shared.console import saying_errors
+from ...shared.console import warning_of
 from ..dbt.project import Project, Target
 from .inputs import Inputs
 from .plan import Plan
@@ -78,7 +78,7 @@ class ReplyCache(Generic[R]):
     def cached(self) -> R | None:
         """The last reply, if the project's files and the environment are as they were."""
         if self._compiled is None:
-            with saying_errors("Cannot read the cache of dbt's last compile", OSError):
+            with warning_of("Cannot read the cache of dbt's last compile", OSError):
                 self._load()
         if self._compiled and self.fingerprint == self._compiled.inputs.fingerprint()[0]:
             return self._compiled
@@ -117,7 +117,7 @@ class ReplyCache(Generic[R]):
         dotenv = self._compiled.inputs.dotenv
         header = _Header(self.fingerprint, sha256(self.body).hexdigest(), notes, dotenv)
         draft = self._file.with_suffix(f".{os.getpid()}")
-        with saying_errors("Cannot cache what dbt compiled", OSError):
+        with warning_of("Cannot cache what dbt compiled", OSError):
             draft.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(msgspec.json.encode(header) + b"\n" + seal(self.body, dotenv))
             draft.replace(self._file)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ...shared.console import saying_errors
+from ...shared.console import warning_of
 from ...shared.errors import ShelflifeError
 from ..dbt.project import Project
 from .cache import Compiled, Notes, ReplyCache
@@ -44,7 +44,7 @@ class PlanCache:
         if notes.signature and not notes.is_shared:
             from .sharing import store_plan
 
-            with saying_errors("Cannot store the plan for other runners", ShelflifeError):
+            with warning_of("Cannot store the plan for other runners", ShelflifeError):
                 store_plan(history, self._local.body, notes)
             self._local.save(replace(notes, is_shared=True))
 
@@ -58,7 +58,7 @@ class PlanCache:
             found = origin and may_fetch and fetch_plan(self._project, origin, dbt, self._timeout)
             if origin and found:
                 body, notes = found
-                with saying_errors("Cannot use another runner's plan", ShelflifeError):
+                with warning_of("Cannot use another runner's plan", ShelflifeError):
                     return local.adopt(body, origin.fingerprint, notes), False
             compiled = local.compile()
             if origin and origin.fingerprint == local.fingerprint:  # no file changed meanwhile

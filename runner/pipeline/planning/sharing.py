@@ -11,7 +11,7 @@ import hmac
 import msgspec
 from msgspec.structs import replace
 
-from ...shared.console import say
+from ...shared.console import warn_once
 from ...shared.errors import ShelflifeError
 from ...shared.redaction import known_secrets
 from ..dbt.executable import Dbt
@@ -61,7 +61,7 @@ def fetch_plan(
         if is_locked(error):  # or dbt would wait for the file all over again
             raise CompileError(str(error), target) from None
         if isinstance(error, QueryError):
-            say(f"Cannot read the plan that another runner stored: {error}")
+            warn_once(f"Cannot read the plan that another runner stored: {error}")
         return None  # otherwise none is stored, or the login failed, which the tick reports
     if notes.signature != _signature(origin, portable, dbt):
         return None

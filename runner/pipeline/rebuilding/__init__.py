@@ -12,7 +12,7 @@ The rules, of which an earlier one wins:
    for a check and newer data is there. So is each model from that table to the check.
 5. Build as little, and as late, as that allows. What is due at about the same time shares a run.
 
-When data is late is never worked out here. The verdict's SQL gives those deadlines.
+The verdict's SQL says when data is late. This only finds the tables that each deadline falls on.
 
 The stages, of which only the first touches the warehouse. deciding.py calls 2 to 7:
 

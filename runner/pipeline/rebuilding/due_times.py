@@ -45,7 +45,7 @@ class _Request(Struct, frozen=True, eq=False):
         return self.check.clock == "rows" and self.check.next_step != "mend_source"
 
     def deadline(self, deadlines: Deadlines) -> Deadline:
-        """Under the loosest limit on the path, as `path_seconds` and `path_rules` give in SQL."""
+        """Under the loosest limit on the path."""
         return max((deadlines.get(key, _UNDATED) for key in self.path_limits), default=_UNDATED)
 
     def due(self, node: Node, at: float, max_age: float = 0) -> Due:
@@ -98,7 +98,11 @@ def _limit_of(goal: Goal) -> frozenset[str]:
 
 
 def _at_node(request: _Request, node: Node, facts: Facts) -> Iterator[_Request]:
-    """What the node's own checks make of a request. macros/lineage/ does the same downstream."""
+    """What the node's own checks make of a request.
+
+    Reference data adds its limit to the path, as in `through_limits` of macros/lineage/limits.sql.
+    That covers the path from a source to a table, and this the rest, from the table to the check.
+    """
     checks = facts.checks_on[node.id]
     if request.check.clock == "rows":
         # A column does not say which input it comes from, so no limit on the path loosens its own.
@@ -204,26 +208,27 @@ def _does_any_build_help(check: Goal, node: Node, outdated: Outdated) -> bool:
 
 def _no_new_rows_deadlines(node: Node, request: _Request, facts: Facts) -> Iterator[float]:
     """A model that takes no new rows is tried once each limit, and its readers once it has some."""
-    for hold in (hold for hold in node.holds or () if hold.kind == "no_new_rows"):
-        late_at, model = request.deadline(hold.deadlines).late_at, facts.nodes.get(hold.input_id)
-        in_model = ((it.origin, it.as_of) for it in (model.holds if model else None) or ())
+    for holding in (holding for holding in node.holdings or () if holding.kind == "no_new_rows"):
+        late_at = request.deadline(holding.deadlines).late_at
+        model = facts.nodes.get(holding.input_id)
+        in_model = ((it.origin, it.as_of) for it in (model.holdings if model else None) or ())
         if model is node:
             yield max(late_at, request.deadline(node.retry_deadlines).late_at)
-        elif (hold.origin, hold.as_of) not in in_model:
+        elif (holding.origin, holding.as_of) not in in_model:
             yield late_at
 
 
 def _upcoming_deadlines(node: Node, due: Mapping[str, Due]) -> Iterator[OldData]:
     """Its data from measured models that are due, which will be old once they are rebuilt."""
-    for hold in node.holds or ():
-        if hold.kind in {"build", "model"} and hold.input_id in due:
-            yield OldData(hold.as_of, hold.deadlines, "", due[hold.input_id].at)
+    for holding in node.holdings or ():
+        if holding.kind in {"build", "model"} and holding.input_id in due:
+            yield OldData(holding.as_of, holding.deadlines, "", due[holding.input_id].at)
 
 
 def _blocked_data(facts: Facts, blocked: Mapping[str, object]) -> dict[str, set[tuple[str, float]]]:
     """By node, the (origin, as_of) that comes through a blocked table, which no rebuild renews."""
     found: dict[str, set[tuple[str, float]]] = defaultdict(set)
     for node in facts.nodes.values() if blocked else ():
-        own = [(hold.origin, hold.as_of) for hold in node.holds or () if node.id in blocked]
+        own = [(it.origin, it.as_of) for it in node.holdings or () if node.id in blocked]
         found[node.id] = set(own).union(*(found[parent] for parent in node.parents))
     return found

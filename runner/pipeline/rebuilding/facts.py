@@ -37,7 +37,7 @@ class Deadline(NamedTuple):
 Deadlines = Mapping[str, Deadline]  # by the limit's key. Data of unknown age has none
 
 
-class Hold(Struct, frozen=True):
+class Holding(Struct, frozen=True):
     """Data from one input, as a table's last build read it."""
 
     kind: str  # source, model, refresh, unchecked, build or no_new_rows, as in macros/lineage/
@@ -65,7 +65,7 @@ class Node(Struct, frozen=True):
     built_at: float = UNKNOWN
     started_at: float = UNKNOWN  # the start of the dbt run that built it
     maybe_built_at: float = UNKNOWN  # the start of its last run that failed or never ended
-    holds: Sequence[Hold] | None = None  # none unless its last build recorded them
+    holdings: Sequence[Holding] | None = None  # none unless its last build recorded them
     build_deadlines: Deadlines = {}  # for the age of its last build
     retry_deadlines: Deadlines = {}  # for the age of its last build by a rebuild
     attempted_at: float = UNKNOWN  # changes with each attempt. Do not compare it with `now`

@@ -4,7 +4,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from .facts import UNKNOWN, Deadlines, Facts, Hold, Node
+from .facts import UNKNOWN, Deadlines, Facts, Holding, Node
 
 
 class OldData(NamedTuple):
@@ -46,9 +46,9 @@ class Outdated:
 
     def data_in(self, table: Node, newest_row: float = inf) -> list[OldData]:
         """`newest_row` is what a check on a column has found in this table, or downstream of it."""
-        if table.holds is not None:
+        if table.holdings is not None:
             if table.id not in self._old_data:
-                found = (self._if_outdated(hold, table) for hold in table.holds)
+                found = (self._if_outdated(holding, table) for holding in table.holdings)
                 self._old_data[table.id] = list(filter(None, found))
             return self._old_data[table.id]
         # With no record of what it read, it lacks whatever is newer than its build or its rows.
@@ -85,26 +85,26 @@ class Outdated:
         rows = (check.as_of for check in self._facts.checks_on[node.id] if check.clock == "rows")
         return inputs_changed_at > node.built_at or bool(self.data_in(node, min(rows, default=inf)))
 
-    def _if_outdated(self, hold: Hold, table: Node) -> OldData | None:
-        input_ = self._facts.nodes.get(hold.input_id)
-        as_held = OldData(hold.as_of, hold.deadlines, hold.origin)
-        if hold.kind == "no_new_rows" or (input_ and input_.opts_out):
+    def _if_outdated(self, holding: Holding, table: Node) -> OldData | None:
+        input_ = self._facts.nodes.get(holding.input_id)
+        as_held = OldData(holding.as_of, holding.deadlines, holding.origin)
+        if holding.kind == "no_new_rows" or (input_ and input_.opts_out):
             return None
-        if hold.kind == "build" and input_:
-            return as_held if input_.built_at > hold.as_of else None
+        if holding.kind == "build" and input_:
+            return as_held if input_.built_at > holding.as_of else None
 
-        check = self._by_origin.get(hold.origin)
-        if check is None and not hold.origin.startswith("named "):  # a table named without `ref`
-            check = self._by_origin.get(hold.input_id)
+        check = self._by_origin.get(holding.origin)
+        if check is None and not holding.origin.startswith("named "):  # a table named without `ref`
+            check = self._by_origin.get(holding.input_id)
         if check is None:  # nothing measures it, so it may always have newer data
             return as_held
-        if check.as_of > hold.as_of:
-            return OldData(hold.as_of, hold.deadlines, check.check_id)
+        if check.as_of > holding.as_of:
+            return OldData(holding.as_of, holding.deadlines, check.check_id)
         # The oldest group has not moved. If it has stalled, build for the others once each limit.
-        if check.newest > max(check.as_of, table.built_at if hold.newest is None else hold.newest):
-            deadlines = (
-                hold.deadlines if check.deadline > self._facts.now else table.build_deadlines
-            )
+        newest_held = table.built_at if holding.newest is None else holding.newest
+        if check.newest > max(check.as_of, newest_held):
+            has_stalled = check.deadline <= self._facts.now
+            deadlines = table.build_deadlines if has_stalled else holding.deadlines
             return OldData(table.built_at, deadlines, check.check_id)
         return None
 

@@ -7,7 +7,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from ...shared.console import say
+from ...shared.console import warn_once
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
 from ..dbt_runs import read_busy
@@ -17,7 +17,7 @@ from ..sensor import Measurement
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
 from ..warehouse.measuring import as_inputs
 from .batches import batch_start, first_late_batch, resume_from
-from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Hold, Node, as_seconds
+from .facts import UNKNOWN, UNTIMED_SECONDS, Deadline, Deadlines, Facts, Holding, Node, as_seconds
 from .goals import check_goals
 from .outdated import Outdated
 
@@ -40,13 +40,13 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     verdicts = [v for v in measurement.verdicts if v.check.asset_id in plan.assets]
     measured = as_inputs(verdict for verdict in verdicts if verdict.check.clock != "lineage")
     records = {row["built_key"]: row for row in connection.query(rebuilds.records)}
-    holds = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
+    holdings = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
     deadlines = _deadlines(connection.query(plan.statement(rebuilds.deadlines, measured.values())))
     existing = set(_existing(connection, rebuilds))
     nodes = {}
     for asset in sorted(plan.assets.values(), key=lambda asset: -asset.height):  # parents first
         key = asset.relation_key or ""
-        node = _node(asset, rebuilds, existing, records.get(key, {}), holds.get(key), deadlines)
+        node = _node(asset, rebuilds, existing, records.get(key, {}), holdings.get(key), deadlines)
         nodes[node.id] = node
     startups = [row["startup"] for row in records.values() if row["startup"] is not None]
     if interval is None:
@@ -107,7 +107,7 @@ def _node(
     rebuilds: RebuildPlan,
     existing: Container[str],
     record: Row,
-    holds: Sequence[Row] | None,
+    holdings: Sequence[Row] | None,
     deadlines: Mapping[str, Deadlines],
 ) -> Node:
     id_, is_model = asset.placed_id, asset.kind in {"table", "seed", "view"}
@@ -128,7 +128,7 @@ def _node(
         built_at=built_at,
         maybe_built_at=as_seconds(record.get("maybe_built_at")),
         started_at=min(as_seconds(record.get("started_at"), inf), built_at),
-        holds=None if holds is None else _holds(holds, deadlines),
+        holdings=None if holdings is None else _holdings(holdings, deadlines),
         build_deadlines=deadlines.get(f"built {asset.relation_key}", {}),
         retry_deadlines=deadlines.get(f"rebuilt {asset.relation_key}", {}),
         attempted_at=as_seconds(record.get("attempted_at")),
@@ -141,14 +141,14 @@ def _node(
     )
 
 
-def _holds(rows: Sequence[Row], deadlines: Mapping[str, Deadlines]) -> list[Hold]:
-    holds = []
+def _holdings(rows: Sequence[Row], deadlines: Mapping[str, Deadlines]) -> list[Holding]:
+    holdings = []
     for row in (row for row in rows if row["kind"] != "none"):
         as_of = UNKNOWN if row["problem"] else _from_micros(row["as_of"])
         own = deadlines.get(row["hold_key"], {})
         newest = None if row["newest"] is None else _from_micros(row["newest"])
-        holds.append(Hold(row["kind"], row["input_id"], row["origin"], as_of, own, newest))
-    return holds
+        holdings.append(Holding(row["kind"], row["input_id"], row["origin"], as_of, own, newest))
+    return holdings
 
 
 def _with_batches(
@@ -192,7 +192,7 @@ def _batches_from(
     except QueryTimeoutError:
         raise
     except QueryError as error:
-        say(f"Cannot read the newest event_time of {node.name}: {error}")
+        warn_once(f"Cannot read the newest event_time of {node.name}: {error}")
         return by_record
     newest_event = as_seconds(newest, batches.begin - 1)
     start = resume_from(batches, newest_event) if by_record is None else by_record

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...shared.console import saying_errors
+from ...shared.console import warning_of
 from ...shared.redaction import Secrets
 from ..dbt.artifacts import PARSE, private_folder
 from ..dbt.executable import find_dbt
@@ -71,7 +71,7 @@ def dbt_action(
 
 
 def _run_results(folder: Path) -> dict[str, Any]:
-    with saying_errors("Cannot read the results of dbt's run", OSError, ValueError):
+    with warning_of("Cannot read the results of dbt's run", OSError, ValueError):
         if (folder / _RESULTS).exists():  # not every command writes them
             return dict(json.loads((folder / _RESULTS).read_bytes()))
     return {}

@@ -9,7 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ...shared.background import in_background
-from ...shared.console import say
+from ...shared.console import warn_once
 from ...shared.errors import ShelflifeError, as_shelflife_error
 from ...shared.stopping import is_stopping
 from ..config.settings import Trigger
@@ -134,5 +134,5 @@ def _with_retries(store_result: Callable[[], None]) -> None:
         except ShelflifeError as error:
             if tries >= (_TRIES_WHEN_STOPPING if is_stopping() else _TRIES):
                 raise
-            say(f"Cannot store how a trigger's run ended, and will try again: {error}")
+            warn_once(f"Cannot store how a trigger's run ended, and will try again: {error}")
             time.sleep(1)

@@ -37,10 +37,10 @@ class Review(Struct, frozen=True):
     def lacks_facts(self) -> bool:
         return self.situation.facts is None and any(it.when == "due" for it in self.cursors)
 
-    def seconds_idle(self) -> float:
+    def seconds_at_rest(self) -> float:
         """For how long no trigger can have a run to start, unless a verdict changes."""
-        idle = (_seconds_idle(*each, self.situation) for each in self.cursors.items())
-        return 0 if self.due else min(idle, default=inf)
+        seconds = (_seconds_at_rest(*each, self.situation) for each in self.cursors.items())
+        return 0 if self.due else min(seconds, default=inf)
 
 
 def review_triggers(
@@ -93,7 +93,7 @@ def choose(trigger: Trigger, cursors: Mapping[str, Cursor], situation: Situation
     return decide_rebuild(cursor, cursors.values(), situation.plan, facts, situation.now)
 
 
-def _seconds_idle(trigger: Trigger, cursor: Cursor, situation: Situation) -> float:
+def _seconds_at_rest(trigger: Trigger, cursor: Cursor, situation: Situation) -> float:
     if trigger.when == "refreshed" or cursor.claimed_by:
         return 0
     if cursor.not_before and cursor.is_waiting(situation.now):
