@@ -16,7 +16,7 @@ from integration_tests.harness import ROOT, fresh
 from integration_tests.harness.ticks import Ticks
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.validation import fit_to_environment
-from shelflife.pipeline.triggers.result import Result
+from shelflife.pipeline.triggers.claims import Result
 from shelflife.pipeline.triggers.webhook import post
 
 PAGE = (ROOT / "docs/webhooks.md").read_text("utf-8")

@@ -23,9 +23,8 @@ from ..dbt.executable import NO_CALLS_HOME
 from ..dbt.project import Project
 from ..rebuilding.facts import as_time
 from ..rebuilding.invocations import Invocation, Rebuild
-from .claims import Claim
+from .claims import Claim, Result
 from .dbt_action import dbt_action
-from .result import Result
 from .webhook import post
 
 _GRACE_SECONDS = 5  # between asking a process to end and ending it

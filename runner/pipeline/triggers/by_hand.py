@@ -25,12 +25,11 @@ from ..rebuilding.selection import Selection
 from ..sensor import Sensor
 from ..verdicts import Verdict
 from .actions import perform
-from .claims import Claim, claim_run, current_cursors, finish_run, held_result
+from .claims import Claim, Result, claim_run, current_cursors, finish_run, held_result
 from .cursor import AWAITING_DBT, Cursor, as_json
 from .deciding import Choice
 from .rebuilds import last_model_mark, rebuild_key, rebuild_under_way
 from .renewing import renewing
-from .result import Result
 
 _NAME = "shelflife rebuild"
 _NO_LIMIT = timedelta(days=365)

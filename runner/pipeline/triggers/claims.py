@@ -6,6 +6,7 @@ once: when a runner dies its lease lapses, and whoever takes it over uses the sa
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import Literal
 from uuid import uuid4
 
 from msgspec import Struct
@@ -16,7 +17,6 @@ from ..history.store import History
 from .claim_locks import is_held
 from .cursor import AWAITING_DBT, Cursor
 from .deciding import Choice, Wait
-from .result import Result
 
 LEASE = timedelta(seconds=210)  # outlasts two failed renewals, and is taken over within 5 minutes
 _ATTEMPT_KEY = ("trigger_name", "run_key", "attempt")
@@ -32,6 +32,13 @@ class Attempt(Struct, frozen=True):
     finished_at: datetime | None = None
     outcome: str = "running"
     detail: str | None = None
+
+
+class Result(Struct, frozen=True):
+    """How an attempt ended. It is `held` if it gave way to another dbt run."""
+
+    outcome: Literal["succeeded", "failed", "interrupted", "held"]
+    detail: str
 
 
 class Claim(Struct, frozen=True):

@@ -19,10 +19,9 @@ from ..output.tick_log import TickLog
 from ..planning.cache import Compiled
 from ..sensor import Sensor
 from .actions import perform
-from .claims import Claim, claim_run, current_cursors, finish_run, held_result
+from .claims import Claim, Result, claim_run, current_cursors, finish_run, held_result
 from .deciding import Situation
 from .renewing import renewing
-from .result import Result
 from .review import choose
 
 _TRIES, _TRIES_WHEN_STOPPING = 15, 2  # to store a result

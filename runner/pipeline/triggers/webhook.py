@@ -4,7 +4,7 @@ gives only the status.
 
 from ..config.request import Fields
 from ..config.settings import Trigger
-from .result import Result
+from .claims import Result
 
 
 def post(trigger: Trigger, fields: Fields) -> Result:
