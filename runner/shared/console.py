@@ -1,4 +1,4 @@
-"""Words for people. They go to standard error, because standard output is the event log."""
+"""Text for people. It goes to standard error, because standard output is the event log."""
 
 import os
 import re
@@ -7,8 +7,11 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import click
+
+from .redaction import redact
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -35,6 +38,12 @@ def say(text: str) -> None:
         click.echo(printable(text), err=True)
 
 
+@cache
+def warn_once(text: str) -> None:
+    """For a failure that the command can go on after. `watch` would meet it at every tick."""
+    say(f"Warning: {redact(text)}")
+
+
 def discard_unwritable() -> None:
     """Drop output that cannot be written, or Python would retry at exit and end with code 120."""
     for stream in (sys.stdout, sys.stderr):
@@ -56,3 +65,12 @@ def spinner(text: str) -> Iterator[None]:
     spinning = Spinner("dots", text)
     with Live(spinning, console=Console(stderr=True), transient=True, redirect_stdout=False):
         yield
+
+
+@contextmanager
+def warning_of(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
+    """An error of these kinds ends the block with a warning, and is not raised."""
+    try:
+        yield
+    except kinds as error:
+        warn_once(f"{what_failed}: {error}")
