@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from shelflife.pipeline.alerts.digest import due, told
-from shelflife.pipeline.alerts.following import follow
-from shelflife.pipeline.alerts.notices import Notice
+from shelflife.pipeline.alerts.digest import build_digest, mark_delivered
+from shelflife.pipeline.alerts.notices import TRANSITIONS, Event, Notice, State, advance
 from shelflife.pipeline.alerts.silences import Muted, Silence
-from shelflife.pipeline.alerts.wording import Writer
+from shelflife.pipeline.alerts.tracking import NoticeTracker
+from shelflife.pipeline.alerts.wording import AlertWriter
 from shelflife.pipeline.config.settings import Channel
 from shelflife.pipeline.history.incidents import Standing
 from shelflife.pipeline.history.recording import Recorded
@@ -89,12 +89,15 @@ class Listener:
         silences = [Silence(name, name, name, None, START, self.now) for name in self.silenced]
         muted = Muted(silences, PLAN, standing.verdicts.values())
         tick = Recorded(self.now, standing, {}, [])
-        notices = follow(self.channel, self.notices, tick, muted, salt=str(self.now))
-        notices, digest = due(notices, standing.verdicts, self.now, self.channel.repeat_every)
-        self.notices, self.events = told(notices, digest), []
+        tracker = NoticeTracker(self.channel, self.notices, tick, muted, salt=str(self.now))
+        notices = list(tracker.updated_notices())
+        notices, digest = build_digest(
+            notices, standing.verdicts, self.now, self.channel.repeat_every
+        )
+        self.notices, self.events = list(mark_delivered(notices, digest)), []
         if digest.is_empty:
             return None
-        alert = Writer(PLAN, digest).alert()
+        alert = AlertWriter(PLAN, digest).alert()
         self.body, self.tone = alert.message.bodies[0], alert.message.tone
         for page, message in alert.pages:
             is_resolve = message.tone == "success"
@@ -330,6 +333,27 @@ def test_flapping_between_a_warning_and_a_failure_is_one_alert():
     heard = [team.tick(state) for state in (STALL[0], warning) * 10]
     assert heard == ["raw.orders is stale"] + [None] * 19
     assert [team.tick(warning, minutes=15), team.tick(STALL[0])] == [None, "raw.orders is stale"]
+
+
+# States
+
+COLUMNS = {
+    State.OPEN: {},
+    State.FLAPPING: {"is_flapping": True, "changed_at": START},
+    State.MOVED: {"outcome": "moved", "ended_at": START, "changed_at": START},
+    State.JUST_ENDED: {"outcome": "recovered", "ended_at": START, "changed_at": START},
+    State.ENDED: {"outcome": "removed", "ended_at": START},
+    State.END_TOLD: {"outcome": "recovered", "changed_at": START, "is_end_told": True},
+}
+
+
+@pytest.mark.parametrize("state", COLUMNS)
+def test_each_event_leaves_a_stored_notice_in_the_state_that_the_table_gives(state):
+    notice = replace(released_notice("mart", ORDERS), **COLUMNS[state])
+    listed = {event: to for event, states, to in TRANSITIONS if state in states}
+    after = {event: advance(notice, event, START, "recovered") for event in Event}
+    found = {event: new.state if new else State.DELETED for event, new in after.items()}
+    assert (notice.state, found) == (state, dict.fromkeys(Event, state) | listed)
 
 
 # Any history

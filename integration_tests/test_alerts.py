@@ -23,12 +23,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from integration_tests.harness import Run, fresh
 from integration_tests.harness.ticks import Ticks
-from shelflife.pipeline.alerts import delivery, outbox, services, silences
+from shelflife.pipeline.alerts import apprise_client, delivery, outbox, silences
 from shelflife.pipeline.alerts.claims import Claim
-from shelflife.pipeline.alerts.digest import due
-from shelflife.pipeline.alerts.following import follow
+from shelflife.pipeline.alerts.digest import build_digest
 from shelflife.pipeline.alerts.notices import Notice
-from shelflife.pipeline.alerts.wording import Writer
+from shelflife.pipeline.alerts.tracking import NoticeTracker
+from shelflife.pipeline.alerts.wording import AlertWriter
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.history.incidents import Standing
 from shelflife.pipeline.history.recording import Recorded
@@ -184,10 +184,11 @@ class Bench:
         self.stalled = set()
         self.now = project.ticks.now = project.ticks.now.replace(hour=0, minute=0) + timedelta(9)
         self.ticker = Ticker(self.sensor, EventLog("json"))
-        self.channels()
-        self.tick()
+        # A runner's first tick with a channel is special: it resolves a page, in case one is open.
+        self.channels(warm_up={})
+        self.tick("warm_up")
         with self.history() as history, history.transaction():
-            for table in ("notices", "channel_claims", "silences", "groups"):
+            for table in ("notices", "channel_claims", "silences", "groups", "alarms", "cursors"):
                 history.write(f"delete from {history.plan.state.tables[table].relation}")
         self.channels(team={})
 
@@ -520,7 +521,7 @@ def test_overlapping_runners_send_once_and_a_killed_one_loses_nothing(bench, mon
 
     bench.stalled = {"orders"}
     with monkeypatch.context() as patch:
-        patch.setattr(outbox, "dispatch", die)
+        patch.setattr(outbox, "deliver_with_backlog", die)
         with pytest.raises(KeyboardInterrupt):
             bench.tick(hours=2)
     assert bench.tick(minutes=4) == []
@@ -787,13 +788,14 @@ def test_five_hundred_violations_fit_every_service(bench, root_cause):
     tick = Recorded(bench.now, standing, {}, [])
 
     for channel in read_settings(bench.project.path).channels:
-        notices = follow(channel, [], tick, silences.Muted([], measurement.plan, []), salt="")
-        _, digest = due(notices, standing.verdicts, bench.now, channel.repeat_every)
-        alert = Writer(measurement.plan, digest).alert()
+        muted = silences.Muted([], measurement.plan, [])
+        notices = list(NoticeTracker(channel, [], tick, muted, salt="").updated_notices())
+        _, digest = build_digest(notices, standing.verdicts, bench.now, channel.repeat_every)
+        alert = AlertWriter(measurement.plan, digest).alert()
         assert (delivery.deliver({channel: alert}), len(alert.pages)) == ({}, 1)
         (payload,) = bench.hooks.take("service")
         text = text_sent(channel.name, payload)
-        assert len(text) <= services.service_of(channel).body_maxlen
+        assert len(text) <= apprise_client.service_of(channel).body_maxlen
         assert text.endswith("Affects: revenue" if root_cause else "shelflife status")
 
 
@@ -857,19 +859,14 @@ def test_with_no_channel_no_alert_table_is_read(bench, monkeypatch):
 # The commands
 
 
-@pytest.fixture(scope="module")
-def small(new_project):
+@pytest.fixture
+def shop(new_project, hooks):
     project = new_project()
     project.table("raw.orders", "ts timestamp", ["2026-03-11 09:00"])
     project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
+    project.env |= {"TEAM_URL": f"json://{hooks.address}/team/{SECRET}", "no_proxy": "127.0.0.1"}
+    project.write("shelflife.yml", {"alerts": {"team": {"url": "{{ env_var('TEAM_URL') }}"}}})
     return project
-
-
-@pytest.fixture
-def shop(small, hooks):
-    small.env |= {"TEAM_URL": f"json://{hooks.address}/team/{SECRET}", "no_proxy": "127.0.0.1"}
-    small.write("shelflife.yml", {"alerts": {"team": {"url": "{{ env_var('TEAM_URL') }}"}}})
-    return small
 
 
 def gauges(path):
@@ -922,9 +919,8 @@ def test_metrics_and_nothing_of_alerts_without_a_channel(shop):
     assert (run.code, run.events("freshness_error")[0]["stage"]) == (3, "metrics")
 
 
-def test_a_project_that_does_not_parse_alerts_and_leaves_no_old_metrics(shop, hooks, request):
+def test_a_project_that_does_not_parse_alerts_and_leaves_no_old_metrics(shop, hooks):
     broken = shop.write("models/broken.sql", "select {{ ref('absent') }}")
-    request.addfinalizer(lambda: broken.unlink(missing_ok=True))
     shop.shelflife("check")
     run = shop.shelflife("check", "--metrics-file", "m.prom")
     (message,) = hooks.take("team")

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from shelflife.pipeline.alerts.services import service_of
+from shelflife.pipeline.alerts.apprise_client import service_of
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.settings import Settings
-from shelflife.pipeline.config.validation import fit_to_environment, fit_to_profile
+from shelflife.pipeline.config.validation import validate_for_environment, validate_for_profile
 from shelflife.pipeline.dbt.project import Target
+from shelflife.shared import redaction
 
 SECRET = "s3cr3t"
 CLEAN = """targets: [prod]
@@ -30,7 +31,7 @@ TRIGGER = "triggers: {t: {when: stale, watch: a, %s}}"
 def read(folder, content, name="shelflife.yml"):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     target = Target("prod", ("dev", "prod"), "duckdb", 1, None, "shop", ".")
-    return fit_to_environment(fit_to_profile(read_settings(folder), target), service_of)
+    return validate_for_environment(validate_for_profile(read_settings(folder), target), service_of)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def read(folder, content, name="shelflife.yml"):
 def test_however_it_is_saved_it_reads_alike(tmp_path, saved, name):
     settings = read(tmp_path, saved, name)
     (channel,), (trigger,) = settings.channels, settings.triggers
-    assert (settings.targets, channel.name, settings.slips) == (("prod",), "équipe", {})
+    assert (settings.targets, channel.name, settings.mistakes) == (("prod",), "équipe", {})
     assert (channel.url.reveal(), channel.tags) == ("json://localhost/", ("finance", "core"))
     assert (channel.min_status, channel.repeat_every) == ("warn", timedelta(minutes=90))
     assert [word.reveal() for word in trigger.arguments] == ["build", "--select", "orders"]
@@ -99,32 +100,48 @@ def test_an_empty_file_asks_for_nothing(tmp_path, content):
     ],
 )
 def test_a_mistake_is_refused_with_its_remedy_and_no_secret(tmp_path, content, complaint):
-    slips = "\n".join(read(tmp_path, content).slips.values())
-    assert (complaint in slips, SECRET in slips) == (True, False), slips
+    mistakes = "\n".join(read(tmp_path, content).mistakes.values())
+    assert (complaint in mistakes, SECRET in mistakes) == (True, False), mistakes
 
 
 @pytest.mark.parametrize(
-    ("sound", "slip", "channels", "paused", "triggers"),
+    ("sound", "mistake", "channels", "paused", "triggers"),
     [
         ("when: stale", "when: stail", 1, 0, 0),
         ("warn", "warning", 0, 1, 1),
         ("alerts:", "alert:", 0, 1, 1),
-        ("[orders]", "[orders", 1, 0, 0),
-        ("    dbt:", "\tdbt:", 1, 0, 0),
-        ("core]", "core", 0, 1, 0),
-        ("tags:", "tags", 0, 1, 0),
-        ('}}"', "}}", 0, 0, 0),
     ],
 )
-def test_a_slip_costs_only_its_part(tmp_path, sound, slip, channels, paused, triggers):
-    settings = read(tmp_path, CLEAN.replace(sound, slip))
-    parts = settings.slips, settings.channels, settings.paused, settings.triggers
+def test_a_mistake_costs_only_its_part(tmp_path, sound, mistake, channels, paused, triggers):
+    settings = read(tmp_path, CLEAN.replace(sound, mistake))
+    parts = settings.mistakes, settings.channels, settings.paused, settings.triggers
     assert (list(map(len, parts)), settings.targets) == ([1, channels, paused, triggers], ("prod",))
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken", "line"),
+    [
+        ("[orders]", "[orders", 12),
+        ("    dbt:", "\tdbt:", 12),
+        ("tags:", "tags", 6),
+        ('}}"', "}}", 13),
+    ],
+)
+def test_a_file_that_is_not_yaml_is_not_used_and_its_variables_stay_masked(
+    tmp_path, monkeypatch, sound, broken, line
+):
+    monkeypatch.setattr(redaction, "_remembered", set())
+    monkeypatch.setenv("TEAM_URL", f"json://localhost/{SECRET}")
+    settings = read(tmp_path, CLEAN.replace(sound, broken))
+    mistake = settings.mistakes["shelflife.yml"]
+    assert settings == Settings(mistakes={"shelflife.yml": mistake})
+    assert mistake.partition(":")[0] == f"shelflife.yml, line {line}"
+    assert redaction.redact(f"at json://localhost/{SECRET}") == "at *****"
 
 
 def test_two_spellings_side_by_side_are_refused(tmp_path):
     (tmp_path / "shelflife.yaml").touch()
-    assert read(tmp_path, "").slips == {
+    assert read(tmp_path, "").mistakes == {
         "shelflife.yml": "There is both shelflife.yml and shelflife.yaml. Keep one."
     }
 

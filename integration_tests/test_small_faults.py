@@ -129,7 +129,6 @@ def test_a_bad_channel_stops_no_other_and_forgets_nothing(bench, slip):
 @pytest.mark.parametrize(
     ("slip", "place"),
     [
-        ("triggers:\n  reload:\n    watch: [orders\n", "shelflife.yml"),
         ("trigers: {}\n", "shelflife.yml"),
         ("targets: [tset]\n", "shelflife.yml (targets)"),
     ],
@@ -141,6 +140,26 @@ def test_a_slip_in_the_file_stops_neither_lines_nor_alerts(bench, slip, place):
     assert (bench.bodies[1].startswith("shelflife.yml"), bench.tick(minutes=1)) == (True, [])
     bench.declare()
     assert bench.tick(minutes=1) == [f"[shop] {place} is mended"]
+
+
+def test_a_file_that_is_not_yaml_stops_no_line_and_alerts_follow_once_it_is_mended(bench):
+    bench.declare("triggers:\n  reload:\n    watch: [orders\n")
+    assert (bench.tick(hours=1), summary(bench.run)) == ([], (3, ["orders"], ["settings"]))
+    bench.declare()
+    assert bench.tick(minutes=1) == STALE
+
+
+def test_a_note_under_target_that_cannot_be_used_is_a_warning(bench):
+    (note,) = bench.project.path.glob("target/shelflife/history-*.json")
+    note.unlink()
+    note.mkdir()
+    bench.tick()
+    note.rmdir()
+    warnings = [line for line in bench.run.stderr.splitlines() if line.startswith("Warning")]
+    assert (bench.run.code, warnings) == (
+        0,
+        [f"Warning: Cannot {verb} {note}: Is a directory." for verb in ("read", "write")],
+    )
 
 
 def test_watch_tells_a_channel_that_it_can_no_longer_read(bench):

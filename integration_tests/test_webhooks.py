@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from integration_tests.harness import ROOT, fresh
 from integration_tests.harness.ticks import Ticks
 from shelflife.pipeline.config.reading import read_settings
-from shelflife.pipeline.config.validation import fit_to_environment
+from shelflife.pipeline.config.validation import validate_for_environment
 from shelflife.pipeline.triggers.result import Result
 from shelflife.pipeline.triggers.webhook import post
 
@@ -165,7 +165,7 @@ def test_a_secret_reaches_the_receiver_and_nothing_else(project, ticks, apis):
 def read(folder, more, action="webhook: https://hooks.example.com/"):
     keys = "".join(f"    {line}\n" for line in ["when: stale", "watch: a", action, *more])
     (folder / "shelflife.yml").write_text(f"triggers:\n  t:\n{keys}", encoding="utf-8")
-    return fit_to_environment(read_settings(folder), print)
+    return validate_for_environment(read_settings(folder), print)
 
 
 def send(folder, *more, **fields):
@@ -246,11 +246,11 @@ def test_a_conflict_is_a_failure_unless_the_trigger_says_otherwise(tmp_path, api
     ],
 )
 def test_a_mistake_is_refused_with_its_remedy_and_no_secret(tmp_path, line, complaint):
-    (slip,) = read(tmp_path, [line]).slips.values()
-    assert (complaint in slip, TOKEN in slip) == (True, False), slip
+    (mistake,) = read(tmp_path, [line]).mistakes.values()
+    assert (complaint in mistake, TOKEN in mistake) == (True, False), mistake
 
 
 def test_only_a_webhook_takes_a_body(tmp_path):
-    assert read(tmp_path, ["body: {}"], "dbt: run").slips == {
+    assert read(tmp_path, ["body: {}"], "dbt: run").mistakes == {
         "triggers.t": "shelflife.yml: triggers.t: `body` goes with `webhook` only."
     }

@@ -34,7 +34,7 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
         measurement.require_complete()
         last_seen = LastSeen(sensor.project, measurement.compiled.target)
         history = ReadOnlyHistory(measurement.connection, measurement.plan)
-        silenced = {} if format_ == "json" else silences.terms(history, measurement.verdicts)
+        silenced = {} if format_ == "json" else silences.descriptions(history, measurement.verdicts)
     if format_ == "json":
         click.echo(status_json(measurement.verdicts, measurement.plan.status_columns))
     else:

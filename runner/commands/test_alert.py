@@ -20,10 +20,10 @@ def test_alert(channel: str | None, project_dir: str | None) -> ExitCode:
     from ..pipeline.config.reading import read_settings
 
     settings = read_settings(str(find_project(project_dir)))
-    for slip in dict.fromkeys(settings.slips.values()):
+    for slip in dict.fromkeys(settings.mistakes.values()):
         say(f"Error: {slip}")
     channels = settings.channels_named(channel)
     failures = deliver({each: sample_alert(each.name) for each in channels})
     for each in channels:
         say(f"{each.name}: {failures.get(each.name, 'Delivered.')}")
-    return ExitCode.CANNOT_ACT if failures or settings.slips else ExitCode.FRESH
+    return ExitCode.CANNOT_ACT if failures or settings.mistakes else ExitCode.FRESH

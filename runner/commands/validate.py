@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 def validate(sensor: Sensor) -> ExitCode:
     """Check shelflife.yml against the project, for CI. Needs no secret, and sends nothing."""
     from ..pipeline.config.reading import read_settings
-    from ..pipeline.config.validation import fit_to_project
+    from ..pipeline.config.validation import validate_for_project
     from ..pipeline.rebuilding.bars import ONLY_APPENDS, only_appending
 
     compiled, declared = sensor.compiled(), read_settings(sensor.project.directory)
-    slips = fit_to_project(declared, compiled.plan, compiled.target).slips
+    slips = validate_for_project(declared, compiled.plan, compiled.target).mistakes
     refused = [f"{c.check_name}: {c.refusal}." for c in compiled.plan.checks if c.refusal]
     mistakes = dict.fromkeys([*slips.values(), *refused, *compiled.remarks])
     if any(trigger.when == "due" for trigger in declared.triggers):

@@ -5,7 +5,7 @@ dbt         runs the user's dbt, and reads its settings files
 planning    has dbt compile the checks and their SQL into a plan
 warehouse   runs the plan, which gives verdicts
 output      prints them
-history     records them
+history     records them. `tick_recorder.py` claims what is due in the same transaction
 alerts      tells people
 triggers    starts jobs
 monitoring  reports on the runner itself

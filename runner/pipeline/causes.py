@@ -20,9 +20,10 @@ def listed_causes(root_cause: str | None, root_causes: str | None) -> list[str]:
     return list(dict.fromkeys(name for name in named if name and name != _AND_MORE))
 
 
-def causes_in_words(causes: Sequence[str]) -> str:
-    rest = f" and {len(causes) - _MOST_NAMES} more" if causes[_MOST_NAMES:] else ""
-    return ", ".join(causes[:_MOST_NAMES]) + rest
+def causes_in_words(causes: Sequence[str], most: int = _MOST_NAMES) -> str:
+    """Such as `a, b and 3 more`."""
+    rest = f" and {len(causes) - most} more" if len(causes) > most else ""
+    return ", ".join(causes[:most]) + rest
 
 
 def is_pipeline(cause: str) -> bool:
@@ -30,7 +31,7 @@ def is_pipeline(cause: str) -> bool:
 
 
 def stands_for(verdict: Verdict, cause: str) -> bool:
-    """Whether the check is on the cause itself, or on a table of the dlt pipeline that it is."""
+    """Whether the check is on the cause itself, or, if that is a dlt pipeline, on its table."""
     if not is_pipeline(cause):
         return verdict.check.asset_name == cause
     is_loaded = verdict.check.asset_id.startswith("source.") or verdict.pipeline_status is not None
@@ -38,12 +39,12 @@ def stands_for(verdict: Verdict, cause: str) -> bool:
 
 
 def advice_for(lead: Verdict, others: Sequence[Verdict], plan: Plan) -> str | None:
-    """The lead's next step. If that is a rebuild, one command also covers the others' rebuilds."""
+    """The advice of `lead`. If that is a rebuild, its command covers the others' rebuilds too."""
     checks = [v.check for v in (lead, *others) if v.next_step == lead.next_step == "rebuild"]
     assets = {check.asset_id: check.selector for check in checks}
     if len(assets) < 2:
         return lead.advice
-    implied = plan.ancestors(parent for id_ in assets for parent in plan.parents(id_))
-    ends = sorted(f"+{name}" for id_, name in assets.items() if id_ not in implied)
-    selection = "" if ends[_MOST_NAMES:] else f" --select {' '.join(ends)}"
+    upstream = plan.ancestors(parent for id_ in assets for parent in plan.parents(id_))
+    selectors = sorted(f"+{name}" for id_, name in assets.items() if id_ not in upstream)
+    selection = "" if len(selectors) > _MOST_NAMES else f" --select {' '.join(selectors)}"
     return f"Rebuild them, with dbt build{selection}."

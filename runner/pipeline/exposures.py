@@ -1,4 +1,4 @@
-"""Carry verdicts to the SQL that gives each exposure its status."""
+"""Each exposure's status, which SQL works out from the verdicts upstream of it."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -76,7 +76,7 @@ def exposure_statuses(measurement: Measurement) -> list[ExposureStatus]:
 
 
 def _worst_groups(verdicts: Iterable[Verdict]) -> Iterable[Verdict]:
-    """Of each check, the group that the SQL would pick, so that thousands need not travel."""
+    """Of each check, the group that the SQL would pick, so that the statement stays small."""
 
     def worst_first(verdict: Verdict) -> tuple[int, float, str]:
         age = None if verdict.reason == "future_timestamp" else verdict.staleness_seconds

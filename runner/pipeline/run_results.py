@@ -59,11 +59,8 @@ def _fill_in_for_v2(results: dict[str, Any], path: Path) -> None:
         )
     compiled = path.parent / "compiled" / "shelflife"
     for result in listed:
-        if result["unique_id"] == FOLDER_TEST and result["status"] not in {
-            "warn",
-            "fail",
-            "error",
-        }:
+        has_finding = result["status"] in {"warn", "fail", "error"}
+        if result["unique_id"] == FOLDER_TEST and not has_finding:
             file = next(compiled.rglob("shelflife_folder_checks.sql"), None)
             result["compiled_code"] = file.read_text("utf-8") if file else _IDLE
     for file in compiled.rglob("shelflife-on-run-end-*.sql") if listed else ():
@@ -102,7 +99,7 @@ def _tests(results: dict[str, Any], manifest: dict[str, Any]) -> FinishedTests:
 
 
 def _judged_folders(result: dict[str, Any]) -> bool:
-    """Every project has the folder test, which passes idly where it has nothing to judge."""
+    """Every project has the folder test, which passes even if there is no folder check."""
     is_idle = result["status"] == "skipped" or _IDLE in (result.get("compiled_code") or "")
     return result["unique_id"] == FOLDER_TEST and not is_idle
 

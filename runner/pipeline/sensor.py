@@ -16,6 +16,7 @@ from .dbt.project import Project, Target, target_path
 from .history.store import History, Ledger
 from .planning.cache import Compiled
 from .planning.checks import Check
+from .planning.clock import utc_now
 from .planning.plan import Plan
 from .planning.plan_cache import PlanCache
 from .verdicts import Verdict
@@ -39,7 +40,7 @@ class Measurement(Struct, frozen=True):
     compiled: Compiled
     connection: Connection
     verdicts: list[Verdict]
-    interruption: str | None
+    interruption: str | None  # why some checks have no verdict
 
     @property
     def plan(self) -> Plan:
@@ -52,7 +53,7 @@ class Measurement(Struct, frozen=True):
     def remarks(self, ledger: Ledger | None) -> list[str]:
         """What a person should know beside the verdicts."""
         remarks = [self.plan.clock.remark, self.plan.state.remark, *self.compiled.remarks]
-        if ledger and ledger.views_digest not in {None, self.plan.views_digest}:  # we write no view
+        if ledger and ledger.views_digest not in {None, self.plan.views_digest}:
             remarks += [
                 "The live views are behind the project. Run `dbt run --select package:shelflife`."
             ]
@@ -75,22 +76,17 @@ class Sensor:
         self.target: Target | None = None
         """The last target that was known, which says whether an outage should alert."""
         self.set_clock: datetime | None = None
-        """Stands in for var shelflife_now with no compile, to simulate a history."""
-        self._cache = PlanCache(project, timeout, self.lock_timeout)
+        """Replaces the clock as var shelflife_now does, but with no compile. For simulations."""
+        self.plans = PlanCache(project, timeout, self.lock_timeout)
+
+    def now(self) -> datetime:
+        return self.set_clock or utc_now()
 
     def compiled(self, *, unconfined: bool = False) -> Compiled:
-        """With `unconfined`, it is not a plan that anyone could have signed."""
-        compiled, _ = self._cache.current()
+        """With `unconfined`, a stored plan that may touch only the DuckDB file is compiled anew."""
+        compiled, _ = self.plans.current()
         must_compile = unconfined and compiled.target.is_confined
-        return self._adopt(self._cache.compile() if must_compile else compiled)
-
-    def share_plan(self, history: History) -> None:
-        """Spare the runners that start without target/ a compile."""
-        self._cache.share(history)
-
-    def is_edited(self) -> bool:
-        """Whether the project has changed since it was compiled."""
-        return self._cache.cached() is None
+        return self._adopt(self.plans.compile() if must_compile else compiled)
 
     def connect(
         self, compiled: Compiled, *, read_only: bool = False, in_turn: bool = True
@@ -116,14 +112,14 @@ class Sensor:
             yield measurement
 
     def look(self, focus: Focus | None = None) -> Measurement:
-        """A verdict on all that was asked for. Nothing is written, and the warehouse is let go."""
+        """Measure read-only and disconnect. Raises unless every selected check has a verdict."""
         with self.measure(read_only=True, focus=focus) as measurement:
             self.selected(measurement.compiled)
             measurement.require_complete()
         return measurement
 
     def selected(self, compiled: Compiled) -> list[Check]:
-        """The selected checks, for a caller whom a misspelt or blank selector would mislead."""
+        """The selected checks. Raises if there are none, or a selector is misspelt or blank."""
         self.require_selectors(compiled)
         if not (checks := [check for check in compiled.plan.checks if check.is_selected]):
             raise NothingSelectedError(_NO_MATCH if compiled.plan.checks else _NO_CHECK)
@@ -134,30 +130,35 @@ class Sensor:
         if not all(map(str.strip, self.project.select)):
             raise NothingSelectedError("A selector is blank. Leave it out to take every check.")
         selectors = [f"`{word}`" for term in self.project.select for word in term.split()]
-        if idle := [it for it in compiled.remarks if any(word in it for word in selectors)]:
-            raise NothingSelectedError(" ".join(idle))
+        if unmatched := [it for it in compiled.remarks if any(word in it for word in selectors)]:
+            raise NothingSelectedError(" ".join(unmatched))
 
     def _measure(
         self, warehouse: ExitStack, focus: Focus | None, *, read_only: bool
     ) -> Measurement:
         """The connection is left open, in `warehouse`."""
-        first, is_new = self._cache.current()
-        failing = self._cache.failing
-        for at_hand, is_earlier in ((first, not is_new), (None, False)):
-            warehouse.close()
-            compiled = self._adopt(at_hand or self._cache.compile())
+        compiled, is_just_compiled = self.plans.current()
+        compiled, failing = self._adopt(compiled), self.plans.failing
+        connection = warehouse.enter_context(self.connect(compiled, read_only=read_only))
+
+        # An earlier plan may lack a table that has since appeared, or measuring may show a change.
+        is_out_of_date = not is_just_compiled and has_tripped(connection, compiled.plan)
+        if not is_out_of_date:
+            results = measure(connection, _narrowed(compiled.plan, focus), failing)
+            has_changed = results.outdates(failing) or connection.was_too_confined
+            is_out_of_date, failing = has_changed and not is_just_compiled, results.failing
+        if is_out_of_date:
+            warehouse.close()  # dbt needs the DuckDB file
+            compiled = self._adopt(self.plans.compile())
             connection = warehouse.enter_context(self.connect(compiled, read_only=read_only))
-            if is_earlier and has_tripped(connection, compiled.plan):
-                continue
-            measured = measure(connection, _narrowed(compiled.plan, focus), failing)
-            if not (is_earlier and (measured.outdates(failing) or connection.was_too_confined)):
-                break
-            failing = measured.failing
-        if measured.failing != self._cache.failing and not (focus or measured.interruption):
-            self._cache.note_failing(measured.failing)
-        return Measurement(compiled, connection, measured.verdicts, measured.interruption)
+            results = measure(connection, _narrowed(compiled.plan, focus), failing)
+
+        if results.failing != self.plans.failing and not (focus or results.interruption):
+            self.plans.note_failing(results.failing)
+        return Measurement(compiled, connection, results.verdicts, results.interruption)
 
     def _adopt(self, compiled: Compiled) -> Compiled:
+        """Remember the plan's target, and put the plan on `set_clock`."""
         self.target = compiled.target
         if self.set_clock is None:
             return compiled
@@ -167,7 +168,7 @@ class Sensor:
 
 def open_sensor(directory: Path, timeout: float, **dbt_options: Any) -> Sensor:  # noqa: ANN401
     """A sensor on the project in that folder. The options are the fields of a `Project`."""
-    # Reading them registers their secrets, which a failed build's error may quote.
+    # Reading the settings registers their secrets, which a failed build's error may quote.
     read_settings(str(directory))
     return Sensor(Project(str(directory), str(target_path(directory)), **dbt_options), timeout)
 

@@ -32,7 +32,7 @@ class Verdict(Struct, frozen=True):
     stale_at: datetime | None
     warns_at: datetime | None = None  # when it passes its warn_after
     counted_seconds: int | None = None  # the age that the limits apply to
-    known_as_of: datetime | None = None  # these two are for the checks that it is an input of
+    known_as_of: datetime | None = None  # this and the next are passed to the checks downstream
     limit_runs_from: datetime | None = None
     working_seconds: int | None = None
     next_due_at: datetime | None = None

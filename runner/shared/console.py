@@ -1,4 +1,4 @@
-"""Words for people. They go to standard error, because standard output is the event log."""
+"""Text for people. It goes to standard error, because standard output is the event log."""
 
 import os
 import re
@@ -7,8 +7,11 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import click
+
+from .redaction import redact
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -33,6 +36,12 @@ def wrapped(text: str, indent: str, margin: int = 0) -> list[str]:
 def say(text: str) -> None:
     with suppress(OSError):  # such as a full disk, and there is nowhere else to say so
         click.echo(printable(text), err=True)
+
+
+@cache
+def warn_once(text: str) -> None:
+    """For a failure that the command can go on after. `watch` would meet it at every tick."""
+    say(f"Warning: {redact(text)}")
 
 
 def discard_unwritable() -> None:

@@ -22,7 +22,7 @@ class NothingSelectedError(ShelflifeError):
 
 
 def as_shelflife_error(error: Exception) -> ShelflifeError:
-    """Any failure as one that the user can be shown. A fault of ours says where it happened."""
+    """Any failure as one that the user can be shown. For a bug, it gives the file and line."""
     if isinstance(error, ShelflifeError):
         return error
     if isinstance(error, OSError) and error.strerror:

@@ -1,4 +1,4 @@
-"""The secrets that this process knows, so that text from dbt, a driver or an action loses them.
+"""The secrets that this process knows, which are masked in text from dbt, a driver or an action.
 
 They are the values of environment variables with a secret's name, the credentials of the profile,
 and the variables that shelflife.yml reads.
@@ -42,7 +42,7 @@ class Secrets:
         return Secrets(frozenset(value for value in self.values if value not in text))
 
     def as_dbt_variables(self) -> dict[str, str]:
-        """Each twice: for dbt to mask in its log, and for the hooks, in the errors they record."""
+        """Each under two names: one that dbt masks in its log, and one that the hooks can read."""
         distinct = sorted(value for value in self.values if len(value) >= _SHORTEST_DISTINCT)
         return {"SHELFLIFE_SECRETS": str(len(distinct))} | {
             f"{prefix}_{number}": value
@@ -60,7 +60,7 @@ def redact(text: str) -> str:
 
 
 def remember(value: str) -> None:
-    """Take a value for a secret, unless it is too short to be one, like `prod` or `4`."""
+    """Treat a value as a secret, unless it is too short to be one, like `prod` or `4`."""
     if len(value := value.strip()) >= _SHORTEST_DISTINCT:
         _remembered.update([value], secrets_in(value))
 
@@ -96,7 +96,7 @@ def spellings(secret: str) -> list[str]:
 
 @lru_cache(maxsize=8)
 def _pattern(secrets: frozenset[str]) -> re.Pattern[str]:
-    """In any letter case, since a warehouse folds what it takes for a name."""
+    """In any letter case, since a warehouse changes the case of what it reads as a name."""
     forms = {form for secret in secrets for form in spellings(secret)}
     forms |= {line for secret in secrets for line in secret.splitlines() if len(line) >= 16}
     return re.compile(

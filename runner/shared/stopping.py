@@ -1,4 +1,4 @@
-"""SIGTERM and Ctrl-C raise `KeyboardInterrupt`, but give work that must be whole time to finish.
+"""SIGTERM and Ctrl-C raise `KeyboardInterrupt`, but wait for work that must not be cut short.
 
 Only the main thread is ever interrupted. The others ask `is_stopping`.
 """
@@ -56,7 +56,7 @@ def _block(*, must_wait: bool) -> Iterator[None]:
             yield
     finally:
         stop.must_wait = before
-        if stop.is_asked:  # also if it was raised before: a library may have swallowed that
+        if stop.is_asked:  # raise it again, as a library may have swallowed the first
             _raise()
 
 

@@ -3,7 +3,7 @@
 A channel is told once when an alarm begins and once when it ends. The warehouse keeps track.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
+from ...shared.grouping import grouped
 from ..config.settings import FILE_NAME, Channel, Settings, Trigger
 from ..history.store import History
 from ..planning.cache import Compiled
@@ -20,15 +21,16 @@ from ..sensor import Sensor
 from ..triggers.deciding import Cursor
 from .claims import CLAIM_LASTS
 from .delivery import Failures, deliver
-from .message import Alert, Message, line
+from .message import Alert, Message, one_line
 
-_KEY = ("channel", "subject")
+FailingTriggers = Mapping[Trigger, Cursor]
 
 
-class Alarm(Struct, frozen=True):
+class _Alarm(Struct, frozen=True):
     subject: str  # its place in shelflife.yml
-    message: Message
+    title: str
     all_clear: str  # the title of the message that ends it
+    body: str
     audience: Sequence[Channel]
 
 
@@ -43,103 +45,95 @@ class _AlarmRow(Struct, frozen=True):
     claimed_until: datetime | None = None
 
 
-class AlarmOutbox(Struct, frozen=True):
-    """What one tick has claimed the right to send."""
-
-    page_prefix: str
-    items: list[tuple[Channel, _AlarmRow, Message]]
-
-    def send(self, sensor: Sensor, compiled: Compiled) -> Failures:
-        failures: Failures = {}
-        for subject in sorted({row.subject for _, row, _ in self.items}):
-            alerts = {
-                channel: Alert(message, [(f"{self.page_prefix}-{subject}", message)])
-                for channel, row, message in self.items
-                if row.subject == subject and channel.name not in failures
-            }
-            failures |= deliver(alerts)
-            try:
-                with sensor.history(compiled) as history, history.transaction():
-                    self._mark_sent(history, subject, failures)
-            except ShelflifeError as error:
-                again = f"It was sent, but may be sent again, as that was not recorded: {error}"
-                failures = {channel.name: again for channel in alerts} | failures
-        return failures
-
-    def _mark_sent(self, history: History, subject: str, failures: Failures) -> None:
-        sent = [row for _, row, _ in self.items if row.subject == subject]
-        kept = [
-            replace(row, is_told=row.is_told or row.channel not in failures)
-            for row in sent
-            if not row.is_told or row.channel in failures
-        ]
-        _forget(history, sent)
-        history.insert("alarms", (replace(row, claimed_until=None) for row in kept))
+class DueAlarm(Struct, frozen=True):
+    channel: Channel
+    row: _AlarmRow
+    message: Message  # the alarm, or the all-clear if the row says that the alarm was told
 
 
 def claim_alarms(
-    history: History, settings: Settings, failing: Mapping[Trigger, Cursor], now: datetime
-) -> AlarmOutbox | None:
+    history: History, settings: Settings, failing: FailingTriggers, now: datetime
+) -> list[DueAlarm]:
     """Claim what has begun or ended since the last tick. Call it inside the tick's transaction."""
     plan, channels = history.plan, {channel.name: channel for channel in settings.reachable}
-    active = {
-        (channel.name, alarm.subject): alarm
-        for alarm in _alarms(plan, settings, failing)
-        for channel in alarm.audience
-    }
-    stored = {(row.channel, row.subject): row for row in history.read("alarms", _AlarmRow)}
-    new = {key: _AlarmRow(*key, alarm.all_clear, now) for key, alarm in active.items()}
+    rows, messages = {}, {}  # by channel and subject; only an active alarm has a message
+    for alarm in _active_alarms(plan, settings, failing):
+        title, over = (one_line(f"[{plan.project}] {t}") for t in (alarm.title, alarm.all_clear))
+        for key in ((channel.name, alarm.subject) for channel in alarm.audience):
+            rows[key] = _AlarmRow(*key, over, now)
+            messages[key] = Message("failure", title, (one_line(alarm.body),))
+    rows |= {(row.channel, row.subject): row for row in history.read("alarms", _AlarmRow)}
 
-    items, obsolete = [], []
-    for key, row in (new | stored).items():
-        channel, alarm = channels.get(row.channel), active.get(key)
-        claimed = replace(row, claimed_until=now + CLAIM_LASTS)
+    due, obsolete = [], []
+    for key, row in rows.items():
         if row.claimed_until and now < row.claimed_until:
             continue
-        if channel and alarm:
-            items += [] if row.is_told else [(channel, claimed, alarm.message)]
-        elif settings.hides(row.channel):
-            continue
+        channel, message = channels.get(row.channel), messages.get(key)
+        claimed = replace(row, claimed_until=now + CLAIM_LASTS)
+        if channel and message:
+            if not row.is_told:
+                due.append(DueAlarm(channel, claimed, message))
+        elif settings.may_hide(row.channel):
+            continue  # a mistake in the file makes it unknown whether the alarm has ended
         elif channel and row.is_told:
             lasted = f"It lasted {in_words((now - row.started_at).total_seconds())}."
-            items.append((channel, claimed, Message("success", row.all_clear, (lasted,))))
+            due.append(DueAlarm(channel, claimed, Message("success", row.all_clear, (lasted,))))
         else:
             obsolete.append(row)
 
-    _forget(history, obsolete)
-    history.put("alarms", [row for _, row, _ in items], key=_KEY)
-    place = sha256(f"{plan.project} {plan.state.schema}".encode()).hexdigest()[:12]
-    return AlarmOutbox(f"shelflife-{place}", items) if items else None
+    _delete(history, obsolete)
+    history.put("alarms", [each.row for each in due], key=["channel", "subject"])
+    return due
 
 
-def _alarms(plan: Plan, settings: Settings, failing: Mapping[Trigger, Cursor]) -> list[Alarm]:
-    def alarm(subject: str, title: str, body: str, over: str, to: Sequence[Channel]) -> Alarm:
-        title, over = (line(f"[{plan.project}] {text}") for text in (title, over))
-        return Alarm(subject, Message("failure", title, (line(body),)), over, to)
+def send_alarms(claimed: Sequence[DueAlarm], sensor: Sensor, compiled: Compiled) -> Failures:
+    """One message for each alarm. A channel that fails is not tried again in this tick."""
+    place = sha256(f"{compiled.plan.project} {compiled.plan.state.schema}".encode()).hexdigest()
+    failures: Failures = {}
+    for subject, due in sorted(grouped(claimed, lambda each: each.row.subject).items()):
+        alerts = {
+            each.channel: Alert(each.message, [(f"shelflife-{place[:12]}-{subject}", each.message)])
+            for each in due
+            if each.channel.name not in failures
+        }
+        failures |= deliver(alerts)
+        try:
+            with sensor.history(compiled) as history, history.transaction():
+                _record_delivery(history, [each.row for each in due], failures)
+        except ShelflifeError as error:
+            again = f"It was sent, but may be sent again, as that was not recorded: {error}"
+            failures = {channel.name: again for channel in alerts} | failures
+    return failures
 
-    alarms = []
-    for subject, slip in settings.slips.items():
-        if subject == FILE_NAME or slip != settings.slips.get(FILE_NAME):
+
+def _record_delivery(history: History, rows: Sequence[_AlarmRow], failures: Failures) -> None:
+    """A row goes once its all-clear is delivered. The others are kept, with no claim."""
+    kept = [row for row in rows if row.channel in failures]
+    kept += [replace(r, is_told=True) for r in rows if not r.is_told and r.channel not in failures]
+    _delete(history, rows)
+    history.insert("alarms", (replace(row, claimed_until=None) for row in kept))
+
+
+def _active_alarms(plan: Plan, settings: Settings, failing: FailingTriggers) -> Iterator[_Alarm]:
+    for subject, mistake in settings.mistakes.items():
+        # A mistake in the whole file may also be listed under `targets`, and is told once.
+        if subject == FILE_NAME or mistake != settings.mistakes.get(FILE_NAME):
             part = FILE_NAME if subject == FILE_NAME else f"{FILE_NAME} ({subject})"
             title, over = f"{part} has a mistake", f"{part} is mended"
-            alarms.append(alarm(subject, title, slip, over, settings.reachable))
+            yield _Alarm(subject, title, over, mistake, settings.reachable)
     for trigger, cursor in failing.items():
         name = trigger.name
-        watched = [check for each in trigger.watch for check in plan.named(each, name)]
-        watched = watched or plan.checks
+        watched = [c for each in trigger.watch for c in plan.named(each, name)] or plan.checks
         followers = [channel for channel in settings.channels if any(map(channel.follows, watched))]
-        alarms.append(
-            alarm(
-                f"triggers.{name}",
-                f"The trigger {name} keeps failing",
-                f"It has failed {cursor.failures} times, last with: {cursor.last_failure}."
-                " Its output is on the runner's standard error.",
-                f"The trigger {name} is no longer failing",
-                followers or settings.reachable,
-            )
+        yield _Alarm(
+            f"triggers.{name}",
+            f"The trigger {name} keeps failing",
+            f"The trigger {name} is no longer failing",
+            f"It has failed {cursor.failures} times, last with: {cursor.last_failure}."
+            " Its output is on the runner's standard error.",
+            followers or settings.reachable,
         )
-    return alarms
 
 
-def _forget(history: History, rows: Sequence[_AlarmRow]) -> None:
+def _delete(history: History, rows: Sequence[_AlarmRow]) -> None:
     history.delete("alarms", [{"channel": row.channel, "subject": row.subject} for row in rows])

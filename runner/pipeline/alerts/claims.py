@@ -1,8 +1,8 @@
 """One stored row for each channel: which runner is sending to it, and what is left unsent.
 
-On Snowflake a session may not see another's commit at once, so the ledger's lock alone does not
-make what was read current. Whoever writes anything of a channel therefore first replaces its row
-on condition that it is still as it was read.
+On Snowflake a session may not see another's commit at once, so even under the ledger's lock a
+runner may have read old notices. It therefore writes a channel's notices only if it can first
+replace the channel's row on condition that its `revision` is still the one that it read.
 """
 
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ...shared.blanks import filled
 from ..config.settings import Channel
 from ..history.store import History, ReadOnlyHistory
-from .delivery import Letter
+from .delivery import Outgoing
 
 CLAIM_LASTS = timedelta(minutes=5)
 _MOST_MESSAGES = 10  # kept for a recipient who is not taking them
@@ -26,38 +26,36 @@ class Claim(Struct, frozen=True):
     claimed_by: str | None = None
     expires_at: datetime | None = None
     revision: str | None = None  # new at every write
-    unsent: str | None = None  # letters, as JSON
-    unsent_at: datetime | None = None  # when the last was added
+    unsent: str | None = None  # the backlog, as JSON
+    unsent_at: datetime | None = None  # when its newest item was added
 
     def is_held(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at > now
 
-    def taken(self, runner: str, now: datetime) -> "Claim":
+    def taken_by(self, runner: str, now: datetime) -> "Claim":
         return replace(self, claimed_by=runner, expires_at=now + CLAIM_LASTS)
 
-    def letters(self, channel: Channel, now: datetime) -> list[Letter]:
+    def backlog(self, channel: Channel, now: datetime) -> list[Outgoing]:
         """What is still to send. Pager events never expire; messages do when a reminder is due."""
-        letters = msgspec.json.decode(self.unsent or "[]", type=list[Letter])
+        items = msgspec.json.decode(self.unsent or "[]", type=list[Outgoing])
         is_recent = self.unsent_at and now - self.unsent_at < channel.repeat_every
-        messages = [letter for letter in letters if is_recent and not letter.page]
-        return [letter for letter in letters if letter.page] + messages[-_MOST_MESSAGES:]
+        messages = [item for item in items if is_recent and not item.page]
+        return [item for item in items if item.page] + messages[-_MOST_MESSAGES:]
 
 
-def released(channel: str, unsent: list[Letter], unsent_at: datetime | None) -> Claim:
-    text = msgspec.json.encode(unsent).decode() if unsent else None
-    return Claim(channel, unsent=text, unsent_at=unsent_at)
+def release_claim(
+    history: History, channel: str, backlog: list[Outgoing], unsent_at: datetime | None
+) -> None:
+    unsent = msgspec.json.encode(backlog).decode() if backlog else None
+    _write(history, Claim(channel, unsent=unsent, unsent_at=unsent_at))
 
 
-def read_claims(history: History) -> dict[str, Claim]:
-    return {claim.channel: claim for claim in history.read("channel_claims", Claim)}
-
-
-def write_claim(history: History, claim: Claim) -> None:
+def _write(history: History, claim: Claim) -> None:
     history.put("channel_claims", [replace(claim, revision=uuid4().hex)], key=["channel"])
 
 
-def swap_claim(history: History, read: Claim | None, claim: Claim) -> bool:
-    """Write the claim, unless another runner has written its channel's row since it was read."""
+def write_claim_if_unchanged(history: History, read: Claim | None, claim: Claim) -> bool:
+    """False if another runner has written the channel's row since it was read as `read`."""
     if isinstance(history, ReadOnlyHistory):
         return True
     sql = history.plan.state.recording["revise_unchanged_claim" if read else "revise_claim"]
@@ -66,5 +64,5 @@ def swap_claim(history: History, read: Claim | None, claim: Claim) -> bool:
     # A row that was read must still match, and where none was read there must be none.
     is_current = bool(revised) == bool(read)
     if is_current:
-        write_claim(history, claim)
+        _write(history, claim)
     return is_current

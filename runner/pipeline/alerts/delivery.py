@@ -10,51 +10,48 @@ from msgspec.structs import replace
 from ...shared.background import in_background
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
+from ...shared.hashing import short_hash
 from ..config.settings import Channel
+from .apprise_client import InvalidEventError, UndeliveredError, is_pager, send_event, send_message
 from .message import Alert, Message
-from .services import (
-    InvalidEventError,
-    UndeliveredError,
-    fingerprint,
-    is_pager,
-    send_event,
-    send_message,
-)
 
-TIME_LIMIT = 60.0  # seconds; well inside a channel's claim
+TIME_LIMIT = 60.0  # seconds; it must be well under `claims.CLAIM_LASTS`
 
 Failures = dict[str, str]
 """Why a delivery failed, by the channel's name."""
 
 
-class Letter(Struct, eq=False):
-    """One message for people, or one event for a pager, and how far it has got."""
+class Outgoing(Struct, eq=False):
+    """One message for people, or one event for a pager, and how far it has got. It is stored."""
 
     message: Message
-    page: str | None = None
-    heard_by: set[str] = set()  # fingerprints of recipients
-    refused_at: str | None = None  # the fingerprint of a URL from which a pager will not take it
+    page: str | None = None  # only a pager event has one
+    heard_by: set[str] = set()  # hashes of the recipients who have it
+    refused_at: str | None = None  # the hash of the URL at which a pager called it invalid
 
     def is_due(self, channel: Channel) -> bool:
-        return self.refused_at != fingerprint(channel.url.reveal())
+        return self.refused_at != _url_hash(channel)
 
 
 class Receipt(Struct, frozen=True):
-    is_told: bool  # some of the alert got through, so it must not be written again
-    unsent: list[Letter]  # what is left of it, after what is left of earlier ones
+    is_told: bool  # some of the alert got through, so only the backlog may retry the rest
+    backlog: list[Outgoing]  # what is still unsent, oldest first
     failure: str | None
 
 
 def deliver(alerts: Mapping[Channel, Alert]) -> Failures:
-    """Send once, for a caller that does not retry what is left unsent."""
-    receipts = dispatch({channel: ([], alert) for channel, alert in alerts.items()})
-    return {channel.name: why for channel, each in receipts.items() if (why := each.failure)}
+    """Send once, for a caller that keeps no backlog."""
+    return failures_in(deliver_with_backlog({c: ([], alert) for c, alert in alerts.items()}))
 
 
-def dispatch(
-    due: Mapping[Channel, tuple[Sequence[Letter], Alert | None]],
+def failures_in(receipts: Mapping[Channel, Receipt]) -> Failures:
+    return {channel.name: each.failure for channel, each in receipts.items() if each.failure}
+
+
+def deliver_with_backlog(
+    due: Mapping[Channel, tuple[Sequence[Outgoing], Alert | None]],
 ) -> dict[Channel, Receipt]:
-    """Send each channel its unsent letters and then its alert. One that hangs holds up no other."""
+    """Send each channel its backlog and then its alert. One that hangs holds up no other."""
     senders = {channel: _Sender(channel, *items) for channel, items in due.items()}
     running = {channel: in_background(sender.run) for channel, sender in senders.items()}
     wait(running.values(), TIME_LIMIT)
@@ -63,86 +60,84 @@ def dispatch(
         why: object = None
         if not future.done():
             why = f"no answer in {in_words(TIME_LIMIT)}"
-        elif error := future.exception():
+        elif error := future.exception():  # a library's own text may quote the URL
             why = error if isinstance(error, ShelflifeError) else type(error).__name__
         receipts[channel] = senders[channel].stop(why)
     return receipts
 
 
 class _Sender:
-    """Sends one channel's letters in order. Another thread may stop it."""
+    """Sends one channel's items in order. Another thread may stop it."""
 
-    def __init__(self, channel: Channel, unsent: Sequence[Letter], alert: Alert | None) -> None:
-        self._channel, self._earlier, self._alert = channel, list(unsent), alert
-        self._new: list[Letter] | None = None
-        self._finished: set[Letter] = set()
+    def __init__(self, channel: Channel, backlog: Sequence[Outgoing], alert: Alert | None) -> None:
+        self._channel, self._backlog, self._alert = channel, list(backlog), alert
+        self._new: list[Outgoing] | None = None  # the alert's items, once the service is known
+        self._finished: set[Outgoing] = set()
         self._errors: list[UndeliveredError] = []
         self._stopped = Event()
 
     def run(self) -> None:
         alert, takes_pages = self._alert, is_pager(self._channel)
         # Drop those that were written while the channel's URL was for another kind of service.
-        self._earlier = [letter for letter in self._earlier if bool(letter.page) == takes_pages]
+        self._backlog = [item for item in self._backlog if bool(item.page) == takes_pages]
         if takes_pages:
-            self._new = [_event(*page) for page in alert.pages] if alert else []
-            self._send_until_failure(
-                self._earlier + self._new
-            )  # in order: triggers before resolves
+            self._new = [_pager_event(*page) for page in alert.pages] if alert else []
+            # As one sequence, so that a page is never resolved before it is triggered.
+            self._send_until_failure(self._backlog + self._new)
         else:
-            self._new = [Letter(alert.message)] if alert else []
-            self._send_until_failure(self._earlier)
-            # Even if an earlier one failed, so that one bad recipient holds up no other.
+            self._new = [Outgoing(alert.message)] if alert else []
+            self._send_until_failure(self._backlog)
+            # Even if the backlog failed, so that one bad recipient holds up no other.
             self._send_until_failure(self._new)
 
     def stop(self, why: object) -> Receipt:
         self._stopped.set()
         new = self._new or []
-        begun = [each for each in new if each in self._finished or each.heard_by or each.refused_at]
-        is_told = bool(begun) or self._new == []
-        unsent = [
-            replace(letter, heard_by=set(letter.heard_by))
-            for letter in self._earlier + new * is_told
-            if letter not in self._finished
+        has_begun = any(item in self._finished or item.heard_by or item.refused_at for item in new)
+        is_told = has_begun or self._new == []
+        backlog = [
+            replace(item, heard_by=set(item.heard_by))  # a copy, as the thread may still add to it
+            for item in self._backlog + (new if is_told else [])
+            if item not in self._finished
         ]
-        to_whom = " to every recipient" * any(letter.heard_by for letter in unsent)
+        to_whom = " to every recipient" if any(item.heard_by for item in backlog) else ""
         why = why or next(iter(self._errors), None)
-        return Receipt(is_told, unsent, f"Not delivered{to_whom}: {why}." if why else None)
+        return Receipt(is_told, backlog, f"Not delivered{to_whom}: {why}." if why else None)
 
-    def _send_until_failure(self, letters: Sequence[Letter]) -> None:
-        for letter in letters:
+    def _send_until_failure(self, items: Sequence[Outgoing]) -> None:
+        for item in items:
             if self._stopped.is_set():
                 return
             try:
-                self._send(letter)
-            except InvalidEventError as error:
-                self._errors.append(error)
+                if item.page is None:
+                    send_message(self._channel, item.message, item.heard_by)
+                    self._finished.add(item)
+                elif item.is_due(self._channel):
+                    self._send_event(item, item.page)
             except UndeliveredError as error:
                 self._errors.append(error)
-                return
+                if not isinstance(error, InvalidEventError):  # that is no sign that the next fails
+                    return
 
-    def _send(self, letter: Letter) -> None:
-        if letter.page is None:
-            send_message(self._channel, letter.message, letter.heard_by)
-        elif letter.is_due(self._channel):
-            self._send_event(letter, letter.page)
-        else:
-            return
-        self._finished.add(letter)
-
-    def _send_event(self, letter: Letter, page: str) -> None:
+    def _send_event(self, event: Outgoing, page: str) -> None:
         """A refused trigger event is kept until the URL changes or its page has a newer event."""
-        others = self._earlier + (self._new or [])
-        self._finished.update(e for e in others if e.page == page and e.refused_at and e != letter)
+        others = self._backlog + (self._new or [])
+        self._finished.update(e for e in others if e.page == page and e.refused_at and e != event)
         try:
-            send_event(self._channel, page, letter.message)
+            send_event(self._channel, page, event.message)
         except InvalidEventError:
-            letter.refused_at = fingerprint(self._channel.url.reveal())
-            if letter.message.tone == "success":
-                self._finished.add(letter)
+            event.refused_at = _url_hash(self._channel)
+            if event.message.tone == "success":
+                self._finished.add(event)
             raise
+        self._finished.add(event)
 
 
-def _event(page: str, message: Message) -> Letter:
-    """A pager event. It keeps only the text that is sent, since it may have to be stored."""
+def _pager_event(page: str, message: Message) -> Outgoing:
+    """It keeps only the text that is sent, since it may have to be stored."""
     body = "" if message.tone == "success" else message.bodies[0]
-    return Letter(replace(message, bodies=(body,)), page)
+    return Outgoing(replace(message, bodies=(body,)), page)
+
+
+def _url_hash(channel: Channel) -> str:
+    return short_hash(channel.url.reveal(), 8)

@@ -18,13 +18,13 @@ class Message(Struct, frozen=True):
 
 
 class Alert(Struct, frozen=True):
-    """One message for people, or events for a pager, where a success resolves its key's page."""
+    """The same news in two forms. A pager gets `pages`, and any other service `message`."""
 
     message: Message
-    pages: list[tuple[str, Message]]
+    pages: list[tuple[str, Message]]  # by key; a success resolves its page, the rest trigger it
 
 
-def line(text: str) -> str:
+def one_line(text: str) -> str:
     """A user's text on one line and cut short, so that it cannot fake or crowd out other lines."""
     flat = printable(" ".join(text.split()))
     return flat if len(flat) <= _LONGEST_LINE else flat[:_LONGEST_LINE] + "…"

@@ -1,4 +1,4 @@
-"""Notices in the warehouse: claim a channel, disconnect, send, and then mark them as told.
+"""Run a tick's alerts: claim each channel that is due a message, send it, and mark it as told.
 
 A message goes at least once. Runners that overlap send it once, and one that dies while sending
 holds up its channels until the claim lapses.
@@ -12,108 +12,108 @@ from msgspec import Struct
 
 from ...shared.console import say
 from ...shared.errors import ShelflifeError
+from ...shared.grouping import grouped
 from ..config.settings import Channel
 from ..history.recording import Recorded
 from ..history.store import History
 from ..planning.cache import Compiled
 from ..planning.plan import Plan
 from ..sensor import Sensor
-from .claims import Claim, read_claims, released, swap_claim, write_claim
-from .delivery import Failures, Letter, Receipt, dispatch
-from .digest import Digest, due, told
-from .following import follow
+from .claims import Claim, release_claim, write_claim_if_unchanged
+from .delivery import Failures, Outgoing, Receipt, deliver_with_backlog, failures_in
+from .digest import Digest, build_digest, mark_delivered
 from .message import Alert
 from .notices import Notice
 from .silences import Muted, in_force
-from .wording import Writer
+from .tracking import NoticeTracker
+from .wording import AlertWriter
 
 
-class ChannelMail(Struct, frozen=True):
-    """What one channel is due."""
+class DueAlert(Struct, frozen=True):
+    """What one channel is to be sent."""
 
     claim: Claim
-    unsent: list[Letter]
+    backlog: list[Outgoing]
     digest: Digest
 
     def alert(self, plan: Plan) -> Alert | None:
-        return None if self.digest.is_empty else Writer(plan, self.digest).alert()
+        return None if self.digest.is_empty else AlertWriter(plan, self.digest).alert()
 
 
-class Outbox(Struct, frozen=True):
-    """What one tick has claimed the right to send."""
-
-    mail_by_channel: dict[Channel, ChannelMail]
-
-    def print_dry_run(self, plan: Plan) -> None:
-        for channel, mail in self.mail_by_channel.items():
-            for letter in mail.unsent:
-                say(f"Would finish sending to {channel.name}: {letter.message.title}")
-            if alert := mail.alert(plan):
-                say(f"Would send to {channel.name}: {alert.message.title}")
-                for line in alert.message.bodies[0].splitlines():
-                    say(f"    {line}")
-
-    def send(self, sensor: Sensor, compiled: Compiled) -> Failures:
-        plan = compiled.plan
-        receipts = dispatch({c: (p.unsent, p.alert(plan)) for c, p in self.mail_by_channel.items()})
-        failures = {c.name: receipt.failure for c, receipt in receipts.items() if receipt.failure}
-        try:
-            with sensor.history(compiled) as history, history.transaction():
-                self._mark_sent(history, receipts)
-        except ShelflifeError as error:
-            again = f"It was sent, but may be sent again, as that could not be recorded: {error}"
-            return {channel.name: again for channel in self.mail_by_channel} | failures
-        return failures
-
-    def _mark_sent(self, history: History, receipts: dict[Channel, Receipt]) -> None:
-        stored = history.read("notices", Notice)
-        before, after = list[Notice](), list[Notice]()
-        for channel, receipt in receipts.items():
-            claim, digest = (
-                self.mail_by_channel[channel].claim,
-                self.mail_by_channel[channel].digest,
-            )
-            is_told = receipt.is_told and not digest.is_empty
-            if is_told:
-                own = [notice for notice in stored if notice.channel == channel.name]
-                before += own
-                after += told(own, digest)
-            unsent_at = digest.now if is_told else claim.unsent_at
-            write_claim(history, released(channel.name, receipt.unsent, unsent_at))
-        _store(history, before, after)
-
-
-def claim_notices(
+def claim_alerts(
     history: History, channels: Sequence[Channel], tick: Recorded, now: datetime
-) -> Outbox | None:
+) -> dict[Channel, DueAlert]:
     """Update the notices with the tick, and claim what is due. Call it inside its transaction.
 
-    A channel that is not given keeps its notices: it may be out only for a slip in its settings.
+    A channel that is not given keeps its notices: a mistake in its settings may have left it out.
     """
     runner, verdicts = uuid4().hex, tick.standing.verdicts
-    claims = read_claims(history)  # first, so that swap_claim notices any later write
-    stored = history.read("notices", Notice)
+    # The claims are read first, so that any write after the notices were read is detected.
+    claims = {claim.channel: claim for claim in history.read("channel_claims", Claim)}
+    stored = grouped(history.read("notices", Notice), lambda notice: notice.channel)
     muted = Muted(in_force(history, now), history.plan, verdicts.values())
 
-    mail_by_channel: dict[Channel, ChannelMail] = {}
+    claimed = {}
     for channel in channels:
-        claim = claims.get(channel.name, Claim(channel.name))
-        before = [notice for notice in stored if notice.channel == channel.name]
-        after, mail = follow(channel, before, tick, muted, salt=runner), None
+        claim, before, due = (
+            claims.get(channel.name, Claim(channel.name)),
+            stored[channel.name],
+            None,
+        )
+        after = list(NoticeTracker(channel, before, tick, muted, salt=runner).updated_notices())
         if not claim.is_held(now):
-            after, digest = due(after, verdicts, tick.now, channel.repeat_every)
-            unsent = claim.letters(channel, now)
-            if not digest.is_empty or any(letter.is_due(channel) for letter in unsent):
-                claim = claim.taken(runner, now)
-                mail = ChannelMail(claim, unsent, digest)
-        has_changed = mail or set(after) != set(before)
-        if has_changed and swap_claim(history, claims.get(channel.name), claim):
-            _store(history, before, after)
-            mail_by_channel |= {channel: mail} if mail else {}
-    return Outbox(mail_by_channel) if mail_by_channel else None
+            after, digest = build_digest(after, verdicts, tick.now, channel.repeat_every)
+            backlog = claim.backlog(channel, now)
+            if not digest.is_empty or any(item.is_due(channel) for item in backlog):
+                claim = claim.taken_by(runner, now)
+                due = DueAlert(claim, backlog, digest)
+        has_changed = due or set(after) != set(before)
+        if has_changed and write_claim_if_unchanged(history, claims.get(channel.name), claim):
+            _store_changes(history, before, after)
+            if due:
+                claimed[channel] = due
+    return claimed
 
 
-def _store(history: History, before: Sequence[Notice], after: Sequence[Notice]) -> None:
-    """Write the difference."""
+def send_alerts(claimed: dict[Channel, DueAlert], sensor: Sensor, compiled: Compiled) -> Failures:
+    """Call it with the warehouse closed. It connects again to record what was delivered."""
+    receipts = deliver_with_backlog(
+        {channel: (due.backlog, due.alert(compiled.plan)) for channel, due in claimed.items()}
+    )
+    try:
+        with sensor.history(compiled) as history, history.transaction():
+            _record_delivery(history, claimed, receipts)
+    except ShelflifeError as error:
+        again = f"It was sent, but may be sent again, as that could not be recorded: {error}"
+        return {channel.name: again for channel in claimed} | failures_in(receipts)
+    return failures_in(receipts)
+
+
+def print_dry_run(claimed: dict[Channel, DueAlert], plan: Plan) -> None:
+    for channel, due in claimed.items():
+        for item in due.backlog:
+            say(f"Would finish sending to {channel.name}: {item.message.title}")
+        if alert := due.alert(plan):
+            say(f"Would send to {channel.name}: {alert.message.title}")
+            for line in alert.message.bodies[0].splitlines():
+                say(f"    {line}")
+
+
+def _record_delivery(
+    history: History, claimed: dict[Channel, DueAlert], receipts: dict[Channel, Receipt]
+) -> None:
+    stored = grouped(history.read("notices", Notice), lambda notice: notice.channel)
+    before, after = list[Notice](), list[Notice]()
+    for channel, due in claimed.items():
+        unsent_at = due.claim.unsent_at
+        if receipts[channel].is_told and not due.digest.is_empty:
+            before += stored[channel.name]
+            after += mark_delivered(stored[channel.name], due.digest)
+            unsent_at = due.digest.now
+        release_claim(history, channel.name, receipts[channel].backlog, unsent_at)
+    _store_changes(history, before, after)
+
+
+def _store_changes(history: History, before: Sequence[Notice], after: Sequence[Notice]) -> None:
     history.delete("notices", [{"notice_id": n.notice_id} for n in set(before) - set(after)])
     history.insert("notices", set(after) - set(before))

@@ -1,4 +1,4 @@
-"""Silences mute alerts during known work. Log lines and the history go on as ever."""
+"""Silences mute alerts during known work. Log lines and the history are not affected."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -50,7 +50,7 @@ class Muted:
             for silence in silences
             if silence.check_id in plan.by_id and silence.check_id not in measured
         }
-        self._tables: defaultdict[str, set[str]] = defaultdict(set)  # by their dead pipeline
+        self._tables: defaultdict[str, set[str]] = defaultdict(set)  # by their dlt pipeline
         for verdict in violations:
             for cause in filter(is_pipeline, causes_of(verdict)):
                 if stands_for(verdict, cause):
@@ -68,9 +68,10 @@ class Muted:
         return bool(causes) and all(self._is_silenced(each, verdict) for each in causes)
 
     def _is_silenced(self, cause: str, effect: Verdict) -> bool:
+        """A pipeline is silenced if each of its stale tables that the effect reads is."""
         if not is_pipeline(cause):
             return cause in self._assets
-        if self._assets.isdisjoint(self._tables[cause]):
+        if self._assets.isdisjoint(self._tables[cause]):  # spares the walk upstream
             return False
         upstream = {check.asset_name for check in self._plan.upstream(effect.check)}
         feeding = self._tables[cause] & upstream
@@ -82,8 +83,8 @@ def in_force(history: History, now: datetime) -> list[Silence]:
     return sorted(silences, key=lambda silence: (silence.ends_at, silence.check_name))
 
 
-def terms(history: History, verdicts: Sequence[Verdict]) -> dict[Subject, str]:
-    """How each verdict that alerts nobody is silenced, in words."""
+def descriptions(history: History, verdicts: Sequence[Verdict]) -> dict[Subject, str]:
+    """For each silenced verdict, until when and why, as the status table shows it."""
     silences = in_force(history, verdicts[0].checked_at)
     if not silences:
         return {}

@@ -1,4 +1,4 @@
-"""A digest in words: each cause with its facts, and what is behind it folded underneath."""
+"""Put a digest into words: a paragraph for each cause, which lists the checks behind it."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
-from ..causes import advice_for, causes_of, stands_for
+from ..causes import advice_for, causes_in_words, causes_of, stands_for
 from ..held_data import stuck_input
 from ..planning.plan import Plan
 from ..verdicts import Verdict, worst_first
 from .digest import Digest
-from .message import Alert, Message, Tone, line
+from .message import Alert, Message, Tone, one_line
 from .notices import SETTLES_AFTER, Notice
 
 Endings = Sequence[Sequence[Notice]]  # what is over, by cause
 
 _LIST_LENGTHS = (10, 5, 3, 2, 1)  # a body is written for each; a service gets the first that fits
-_IS = {"warn": "has a warning", "fail": "is stale", "error": "cannot be measured"}
+_STATUS_WORDS = {"warn": "has a warning", "fail": "is stale", "error": "cannot be measured"}
 _ENDINGS = {
     "recovered": "recovered",
     "removed": "is no longer checked",
@@ -31,7 +31,7 @@ _ENDINGS = {
 
 class Urgency(IntEnum):
     NEWS = 0
-    READY = 1  # needs only a rebuild
+    REBUILD = 1  # needs only a rebuild
     REMINDER = 2
 
 
@@ -59,10 +59,11 @@ class Trouble(Struct, frozen=True):
         return min(self.shown, key=lambda verdict: len(causes_of(verdict)))
 
 
-class Writer:
+class AlertWriter:
     def __init__(self, plan: Plan, digest: Digest) -> None:
         self._plan, self._digest = plan, digest
-        self._urgency = {notice.notice_id: Urgency.READY for notice in digest.ready}
+        self._urgency = {notice.notice_id: Urgency.REMINDER for notice in digest.ongoing}
+        self._urgency |= {notice.notice_id: Urgency.REBUILD for notice in digest.to_rebuild}
         self._urgency |= {notice.notice_id: Urgency.NEWS for notice in digest.news}
         self._violations: dict[str, list[Verdict]] = {}  # by the cause that they stand for
         for verdict in digest.verdicts.values():
@@ -81,7 +82,7 @@ class Writer:
         for page, notices in grouped(digest.over, lambda notice: notice.page or "").items():
             if page in digest.closed_pages:
                 closing = self._message([], notices)
-                if not any(notice.told_status for notice in notices):  # leave a record of it
+                if not any(notice.told_status for notice in notices):  # it was never opened
                     pages.append((page, replace(closing, tone="info")))
                 pages.append((page, replace(closing, tone="success")))
         return Alert(self._message(digest.open, digest.over), pages)
@@ -103,24 +104,20 @@ class Writer:
         tone: Tone = "success" if all(n.outcome == "recovered" for n in over) else "info"
         if troubles:
             is_violation = any(verdicts[notice.subject].is_violation for notice in open_)
-            is_good_news = troubles[0].urgency == Urgency.READY
+            is_good_news = troubles[0].urgency == Urgency.REBUILD
             tone = "failure" if is_violation and not is_good_news else "warning"
-        title = line(f"[{self._plan.project}] {self._title(troubles, endings, remaining)}")
+        title = one_line(f"[{self._plan.project}] {self._title(troubles, endings, remaining)}")
         bodies = (self._body(troubles, endings, remaining, most) for most in _LIST_LENGTHS)
         return Message(tone, title, tuple(bodies))
 
     def _trouble(self, cause: str, notices: list[Notice]) -> Trouble:
-        verdicts = self._digest.verdicts
-
-        def urgency(notice: Notice) -> Urgency:
-            return self._urgency.get(notice.notice_id, Urgency.REMINDER)
-
-        notices = sorted(notices, key=lambda n: (urgency(n), worst_first(verdicts[n.subject])))
+        verdicts, urgency = self._digest.verdicts, self._urgency
+        notices.sort(key=lambda n: (urgency[n.notice_id], worst_first(verdicts[n.subject])))
         own = [notice for notice in notices if not notice.is_downstream]
         elsewhere = sorted(self._violations.get(cause, []), key=worst_first)[:1]
         return Trouble(
             cause,
-            urgency(notices[0]),
+            urgency[notices[0].notice_id],
             since=min(notice.started_at for notice in notices),
             own=[verdicts[notice.subject] for notice in own] or elsewhere,
             behind=[verdicts[notice.subject] for notice in notices if notice.is_downstream],
@@ -135,8 +132,8 @@ class Writer:
         foremost = [trouble for trouble in troubles if trouble.urgency == urgency]
         if urgency in {Urgency.NEWS, Urgency.REMINDER}:
             first, *others = foremost
-            more = f"; {_count(len(others), 'more asset')} in trouble" * bool(others)
-            return "Reminder: " * (urgency == Urgency.REMINDER) + _headline(first) + more
+            more = f"; {_count(len(others), 'more asset')} in trouble" if others else ""
+            return ("Reminder: " if urgency == Urgency.REMINDER else "") + _headline(first) + more
 
         parts = []
         if endings:
@@ -154,21 +151,21 @@ class Writer:
     ) -> str:
         paragraphs = [list(self._paragraph(trouble, most)) for trouble in troubles[:most]]
         if rest := [trouble.cause for trouble in troubles[most:]]:
-            also = f"Also in trouble: {_some(rest, most)}."
+            also = f"Also in trouble: {causes_in_words(rest, most)}."
             paragraphs.append([also, "To list them all, run: shelflife status"])
         if len(endings) == 1 and not troubles:
-            paragraphs.append(_listed([[_notice_ending(notice)] for notice in endings[0]], most))
+            paragraphs.append(_bullets([[_notice_ending(notice)] for notice in endings[0]], most))
         elif endings:
-            paragraphs.append(["Over:", *_listed([[_ending(some)] for some in endings], most)])
+            paragraphs.append(["Over:", *_bullets([[_ending(some)] for some in endings], most)])
         if remaining:
-            findings = _listed([[_finding(verdict)] for verdict in remaining], most)
+            findings = _bullets([[_finding(verdict)] for verdict in remaining], most)
             steps = (advice_for(verdict, remaining, self._plan) for verdict in remaining[:most])
             paragraphs.append(["Still in trouble:", *findings, *filter(None, dict.fromkeys(steps))])
-        return "\n\n".join("\n".join(map(line, lines)) for lines in paragraphs)
+        return "\n\n".join("\n".join(map(one_line, lines)) for lines in paragraphs)
 
     def _paragraph(self, trouble: Trouble, most: int) -> Iterator[str]:
         lead = trouble.lead
-        yield from _checks(trouble.shown, lead, most)
+        yield from _check_lines(trouble.shown, lead, most)
         if not trouble.is_routed:
             yield f"Root cause: {self._root_cause(trouble)}"
         if advice := advice_for(lead, trouble.shown + trouble.behind, self._plan):
@@ -180,19 +177,19 @@ class Writer:
             )
         if trouble.is_routed and trouble.behind:
             yield f"Behind it, {_count(len(trouble.behind), 'check')}:"
-            yield from _listed([_advised(verdict, lead) for verdict in trouble.behind], most)
+            yield from _bullets([_with_advice(v, lead) for v in trouble.behind], most)
 
         checks = {verdict.check.asset_id: verdict.check for verdict in trouble.shown}.values()
         exposures = {e.exposure_name for check in checks for e in self._plan.downstream(check)}
         if exposures:
-            yield f"Affects: {_some(sorted(exposures), most)}"
+            yield f"Affects: {causes_in_words(sorted(exposures), most)}"
         if open_for := (self._digest.now - trouble.since).total_seconds():
             yield f"Open for {in_words(open_for)}, since {trouble.since:%F %R} UTC."
 
     def _root_cause(self, trouble: Trouble) -> str:
         if trouble.own:
             owner = trouble.own[0].check.owner
-            return _finding(trouble.own[0]) + f" Its owner is {owner}." * bool(owner)
+            return _finding(trouble.own[0]) + (f" Its owner is {owner}." if owner else "")
         is_known = trouble.cause in self._measured or trouble.lead.next_step == "rebuild"
         is_back = is_known and not any(trouble.cause in causes_of(v) for v in trouble.behind)
         return trouble.cause + (", which has since recovered." if is_back else ".")
@@ -200,34 +197,35 @@ class Writer:
 
 def _headline(trouble: Trouble) -> str:
     first, *others = trouble.shown
-    state = "is flapping" if trouble.is_flapping else _IS[first.status]
+    state = "is flapping" if trouble.is_flapping else _STATUS_WORDS[first.status]
     if (stuck := stuck_input(first)) and trouble.is_routed and not trouble.is_flapping:
         is_own = stuck == first.check.asset_name
         state = "takes no new rows" if is_own else f"reads {stuck}, which takes no new rows"
     if trouble.is_routed:
         has_failed = first.next_step == "mend_build" and trouble.cause in causes_of(first)
-        behind = f", with {_count(len(trouble.behind), 'check')} behind it" * bool(trouble.behind)
-        return f"{trouble.cause} {'failed to build' if has_failed else state}{behind}"
-    more = f", with {_count(len(others), 'more check')}," * bool(others)
+        behind = f", with {_count(len(trouble.behind), 'check')} behind it"
+        headline = f"{trouble.cause} {'failed to build' if has_failed else state}"
+        return headline + behind if trouble.behind else headline
+    more = f", with {_count(len(others), 'more check')}," if others else ""
     is_to_blame = trouble.own or trouble.cause in causes_of(first)
     why = "because of" if is_to_blame and first.next_step != "rebuild" else "after an incident in"
     return f"{first.check.asset_name} {state}{more} {why} {trouble.cause}"
 
 
-def _checks(verdicts: Sequence[Verdict], lead: Verdict, most: int) -> Iterator[str]:
+def _check_lines(verdicts: Sequence[Verdict], lead: Verdict, most: int) -> Iterator[str]:
     """Each check's findings, one for each group, and then what its author wrote of it."""
     shown = verdicts[:most]
     for groups in grouped(shown, lambda verdict: verdict.check.check_id).values():
         for verdict in groups:
-            yield from _advised(verdict, lead)
+            yield from _with_advice(verdict, lead)
         check = groups[0].check
         labels = {"About": check.description, "Owner": check.owner, "Runbook": check.runbook}
         yield from (f"{label}: {text}" for label, text in labels.items() if text)
     if rest := [verdict.name for verdict in verdicts[most:]]:
-        yield f"Also: {_some(rest, most)}"
+        yield f"Also: {causes_in_words(rest, most)}"
 
 
-def _advised(verdict: Verdict, lead: Verdict) -> list[str]:
+def _with_advice(verdict: Verdict, lead: Verdict) -> list[str]:
     """The finding, and its next step if that differs from the lead's."""
     is_covered = lead.next_step == verdict.next_step
     return [_finding(verdict), *([verdict.advice] if verdict.advice and not is_covered else [])]
@@ -235,7 +233,7 @@ def _advised(verdict: Verdict, lead: Verdict) -> list[str]:
 
 def _finding(verdict: Verdict) -> str:
     name = _named(verdict.check.asset_name, verdict.name)
-    return f"{name}{' (warning)' * (verdict.status == 'warn')}: {verdict.message}"
+    return f"{name}{' (warning)' if verdict.status == 'warn' else ''}: {verdict.message}"
 
 
 def _assets_that(verdicts: Sequence[Verdict], singular: str, plural: str) -> str:
@@ -246,11 +244,11 @@ def _assets_that(verdicts: Sequence[Verdict], singular: str, plural: str) -> str
 def _ending(notices: Sequence[Notice]) -> str:
     """One sentence for all that ended under a cause. The cause's own notices come first."""
     first, *others = notices
-    how = _how(first, _duration(notices))
+    how = _outcome_after(notices)
     if any(notice.outcome != first.outcome for notice in others):
         return f"The incident in {first.cause} is over after {_duration(notices)}."
     if not others:
-        return f"{first.asset_name}{f' [{first.group_key}]' * bool(first.group_key)} {how}."
+        return f"{first.asset_name}{f' [{first.group_key}]' if first.group_key else ''} {how}."
     if first.is_downstream and first.outcome == "recovered":
         return f"{len(notices)} checks behind {first.cause} {how}."
     return f"{first.asset_name} {how}, with {_count(len(others), 'more check')}."
@@ -258,12 +256,12 @@ def _ending(notices: Sequence[Notice]) -> str:
 
 def _notice_ending(notice: Notice) -> str:
     name = _named(notice.asset_name, notice.name)
-    return f"{name} {_how(notice, _duration([notice]))}, at {notice.ended_at:%F %R} UTC."
+    return f"{name} {_outcome_after([notice])}, at {notice.ended_at:%F %R} UTC."
 
 
-def _how(notice: Notice, duration: str) -> str:
-    pause = "" if notice.outcome == "recovered" else ","
-    return f"{_ENDINGS[notice.outcome or 'recovered']}{pause} after {duration}"
+def _outcome_after(notices: Sequence[Notice]) -> str:
+    outcome = notices[0].outcome or "recovered"
+    return f"{_ENDINGS[outcome]}{'' if outcome == 'recovered' else ','} after {_duration(notices)}"
 
 
 def _duration(notices: Sequence[Notice]) -> str:
@@ -275,15 +273,11 @@ def _named(asset_name: str, check_name: str) -> str:
     return check_name if asset_name in check_name else f"{asset_name} ({check_name})"
 
 
-def _listed(items: Sequence[Sequence[str]], most: int) -> list[str]:
-    """Items of one line or more."""
-    rest = [[f"and {len(items) - most} more"]] * (len(items) > most)
+def _bullets(items: Sequence[Sequence[str]], most: int) -> list[str]:
+    """A bulleted list of the first `most` items, each of one line or more."""
+    rest = [[f"and {len(items) - most} more"]] if len(items) > most else []
     return [text for first, *more in (*items[:most], *rest) for text in (f"- {first}", *more)]
 
 
-def _some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
-
-
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'' if number == 1 else 's'}"

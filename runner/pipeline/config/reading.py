@@ -1,9 +1,10 @@
-"""Read shelflife.yml. A part with a slip is left out, and the rest goes on working."""
+"""Read shelflife.yml. A part with a mistake is left out, and the rest goes on working."""
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +14,8 @@ from ...shared.durations import parse_duration
 from ...shared.errors import ShelflifeError
 from .request import read_request
 from .schema import ChannelSection, File, Names, TriggerSection, checked, key_at
-from .secret import Secret, secret, shown
-from .settings import FILE_NAME, Channel, Settings, Trigger, split_at_commas
+from .secret import Secret, mask_urls, secret
+from .settings import FILE_NAME, Channel, Settings, Trigger, noting_mistake, split_at_commas
 
 _ACTIONS: tuple[Literal["dbt", "command", "webhook"], ...] = ("dbt", "command", "webhook")
 _SELECTS = {"--select", "-s", "--models", "--model", "-m", "--selector"}
@@ -34,31 +35,24 @@ def read_settings(project_dir: str) -> Settings:
     paths = (path for path in Path(project_dir).iterdir() if path.name.lower() in spellings)
     if not (found := sorted(paths, reverse=True)):
         return Settings()
-    from .yaml_file import load, salvage
+    from .yaml_file import load
 
     try:
-        if len(found) > 1:
-            raise ShelflifeError(f"There is both {found[0].name} and {found[1].name}. Keep one.")
-        return _settings(load(found[0]))
+        settings = _settings(load(found[0]))
     except ShelflifeError as error:
-        # What can be salvaged is good enough to send an alert, but not to start a job.
-        rest = _settings(salvage(found[0]))
-        slips = {FILE_NAME: str(error)}
-        slips |= {"targets": str(error)} if "targets" in rest.slips else {}
-        return replace(rest, triggers=[], slips=slips)
+        settings = Settings(mistakes={FILE_NAME: str(error)})
+    if len(found) == 1:
+        return settings
+    # The first of two files is good enough to send an alert, but not to start a job.
+    mistake = f"There is both {found[0].name} and {found[1].name}. Keep one."
+    places = [FILE_NAME, "targets"] if "targets" in settings.mistakes else [FILE_NAME]
+    return replace(settings, triggers=[], mistakes=dict.fromkeys(places, mistake))
 
 
 def _settings(content: object) -> Settings:
-    """Every part that has no slip."""
-    slips: dict[str, str] = {}
-    parts = _by_lower_key(content)
-
-    @contextmanager
-    def reading(place: str) -> Iterator[None]:
-        try:
-            yield
-        except ShelflifeError as error:
-            slips[place] = str(error)
+    """Every part that has no mistake."""
+    mistakes: dict[str, str] = {}
+    parts, reading = _by_lower_key(content), partial(noting_mistake, mistakes)
 
     def only(key: str) -> File:
         return checked({key: parts.get(key)}, File, FILE_NAME)
@@ -74,24 +68,24 @@ def _settings(content: object) -> Settings:
             heartbeat_url = secret(url.strip(), key_at(FILE_NAME, "heartbeat_url"))
     with reading("triggers"):
         for name, entry in only("triggers").triggers.items():
-            with reading(f"triggers.{shown(name)}"):
+            with reading(f"triggers.{mask_urls(name)}"):
                 triggers.append(_trigger(name, entry))
     with reading("alerts"):
         for name, entry in only("alerts").alerts.items():
-            with reading(f"alerts.{shown(name)}"):
+            with reading(f"alerts.{mask_urls(name)}"):
                 channels.append(_channel(name, entry))
 
-    sound = {channel.name for channel in channels}
-    paused = [channel for channel in _addresses(parts) if channel.name not in sound]
-    return Settings(targets, triggers, channels, heartbeat_url, slips, paused)
+    valid = {channel.name for channel in channels}
+    paused = [channel for channel in _entries_with_a_url(parts) if channel.name not in valid]
+    return Settings(targets, triggers, channels, heartbeat_url, mistakes, paused)
 
 
-def _addresses(parts: dict[str, object]) -> Iterator[Channel]:
-    """Each entry with a `url`, whatever else is wrong with it or with the spelling of `alerts`."""
+def _entries_with_a_url(parts: dict[str, object]) -> Iterator[Channel]:
+    """As channels, whatever else is wrong with them or with the spelling of `alerts`."""
     for key, entries in parts.items():
         if key != "triggers" and isinstance(entries, dict):
             for name, entry in entries.items():
-                with suppress(ShelflifeError):
+                with suppress(ShelflifeError):  # then it is no channel, or its mistake is noted
                     yield _channel(name, {"url": _by_lower_key(entry).get("url")})
 
 
@@ -100,7 +94,7 @@ def _by_lower_key(content: object) -> dict[str, object]:
 
 
 def _channel(name: str, entry: object) -> Channel:
-    place = f"{FILE_NAME}: alerts.{shown(name)}"
+    place = f"{FILE_NAME}: alerts.{mask_urls(name)}"
     given = checked(entry, ChannelSection, place)
     return Channel(
         name=name,
@@ -113,7 +107,7 @@ def _channel(name: str, entry: object) -> Channel:
 
 
 def _trigger(name: str, entry: object) -> Trigger:
-    place = f"{FILE_NAME}: triggers.{shown(name)}"
+    place = f"{FILE_NAME}: triggers.{mask_urls(name)}"
     given = checked(entry, TriggerSection, place)
     actions = [action for action in _ACTIONS if getattr(given, action) is not None]
     if len(actions) != 1:
@@ -195,4 +189,4 @@ def _duration(given: object, place: str) -> timedelta:
     try:
         return parse_duration(given)
     except ValueError as error:
-        raise ShelflifeError(f"{place}: {shown(str(error))}") from None
+        raise ShelflifeError(f"{place}: {mask_urls(str(error))}") from None

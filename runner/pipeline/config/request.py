@@ -18,7 +18,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class Template(Struct, frozen=True):
-    """Text from the file. What fills a blank is never read as a template itself."""
+    """Text from the file. A value that is put into it is never read as a template itself."""
 
     parts: tuple[Secret | str, ...]  # a `str` names a field
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 import msgspec
 
 from ...shared.errors import ShelflifeError, did_you_mean
-from .secret import shown
+from .secret import mask_urls
 
 Names = str | list[str]
 Duration = str | list[Any] | dict[str, Any]  # `parse_duration` says what is wrong with it
@@ -82,15 +82,14 @@ def key_at(place: str, key: str) -> str:
 def _in_words(error: str, values: dict[str, Any], types: dict[str, Any], place: str) -> str:
     """msgspec's own message offers no remedy, and may quote a secret."""
     if unknown := [key for key in values if key not in types]:
-        return (
-            f"{place}: unknown key `{shown(unknown[0])}`. {did_you_mean(unknown[0].lower(), types)}"
-        )
+        hint = did_you_mean(unknown[0].lower(), types)
+        return f"{place}: unknown key `{mask_urls(unknown[0])}`. {hint}"
     key = re.findall(r"(?:missing required field `|at `\$\.)(\w+)", error)[-1]
     if key not in values:
         return f"{place}: `{key}` is missing."
     value, wanted = values[key], types[key]
     if _choices(wanted) and isinstance(value, str):
-        complaint = f"unknown value `{shown(value)}`. {did_you_mean(value, _choices(wanted))}"
+        complaint = f"unknown value `{mask_urls(value)}`. {did_you_mean(value, _choices(wanted))}"
     elif wanted in (dict[str, Any], dict[str, Any] | None):
         complaint = "it must be a mapping, with a name of your own for each entry."
     else:

@@ -37,13 +37,17 @@ def secret(text: str, place: str) -> Secret:
     """From now on, the value of any variable that the text reads is masked in all output."""
     if re.search(r"\{\{[^}]*env_var", _ENV_VAR.sub("", text)):
         raise ShelflifeError(f"{place}: write a variable like \"{{{{ env_var('NAME') }}}}\".")
-    for match in _ENV_VAR.finditer(text):
-        remember(os.environ.get(match[1] or match[2], ""))
+    remember_variables(text)
     return Secret(text, place)
 
 
-def shown(text: str) -> str:
-    """A user's text with any URL masked, since a slip can put one where a name belongs."""
+def remember_variables(text: str) -> None:
+    for name in re.findall(r"""env_var\([\s\\'"]*([^\\'"]+)""", text):
+        remember(os.environ.get(name, ""))
+
+
+def mask_urls(text: str) -> str:
+    """A user's text with any URL masked, since a mistake can put one where a name belongs."""
     return re.sub(r"\S*://.*", MASK, text)
 
 

@@ -1,10 +1,10 @@
 """Check the settings against the project, the profile and the environment.
 
-What does not fit is left out, with a slip that says why. The rest goes on working.
+A part that is not valid is left out, and its mistake is noted. The rest goes on working.
 """
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -13,68 +13,62 @@ from ..dbt.project import Target
 from ..planning.plan import Plan
 from .request import field_names
 from .secret import Secret
-from .settings import FILE_NAME, Channel, Settings, Trigger
+from .settings import FILE_NAME, Channel, Settings, Trigger, noting_mistake
 
 
-def fit_to_project(settings: Settings, plan: Plan, target: Target) -> Settings:
+def validate_for_project(settings: Settings, plan: Plan, target: Target) -> Settings:
     """This needs no secret, so CI can do it."""
-
-    def require_watched(trigger: Trigger) -> None:
-        for name in trigger.watch:
-            plan.named(name, place=f"{FILE_NAME}: triggers.{trigger.name}.watch")
-
-    settings = fit_to_profile(settings, target)
-    slips = dict(settings.slips)
-    is_sound = partial(_is_sound, slips)
-    triggers = [t for t in settings.triggers if is_sound(f"triggers.{t.name}", require_watched, t)]
-    return replace(settings, triggers=triggers, slips=slips)
+    settings = validate_for_profile(settings, target)
+    mistakes, triggers = dict(settings.mistakes), []
+    for trigger in settings.triggers:
+        with noting_mistake(mistakes, f"triggers.{trigger.name}"):
+            for name in trigger.watch:
+                plan.named(name, place=f"{FILE_NAME}: triggers.{trigger.name}.watch")
+            triggers.append(trigger)
+    return replace(settings, triggers=triggers, mistakes=mistakes)
 
 
-def fit_to_profile(settings: Settings, target: Target) -> Settings:
+def validate_for_profile(settings: Settings, target: Target) -> Settings:
     acts = settings.triggers or settings.reachable or settings.heartbeat_url
     if unknown := next((name for name in settings.targets if name not in target.all_names), None):
         hint = did_you_mean(unknown, target.all_names)
-        slip = f"targets: the profile has no target `{unknown}`. {hint}"
+        mistake = f"targets: the profile has no target `{unknown}`. {hint}"
     elif acts and not settings.targets and len(target.all_names) > 1:
-        slip = (
+        mistake = (
             "the profile has several targets, so say on which to alert and trigger, like"
             f" `targets: [{target.all_names[-1]}]`."
         )
     else:
         return settings
-    return replace(settings, slips={"targets": f"{FILE_NAME}: {slip}"} | settings.slips)
+    return replace(settings, mistakes={"targets": f"{FILE_NAME}: {mistake}"} | settings.mistakes)
 
 
-def fit_to_environment(
+def validate_for_environment(
     settings: Settings, require_service: Callable[[Channel], object]
 ) -> Settings:
     """Find an unset variable or a bad URL now, rather than when it is needed.
 
     `require_service` raises if no alert can be sent to the channel's URL.
     """
-    slips, beat = dict(settings.slips), settings.heartbeat_url
-    is_sound = partial(_is_sound, slips)
-    return replace(
-        settings,
-        triggers=[
-            t for t in settings.triggers if is_sound(f"triggers.{t.name}", _require_action, t)
-        ],
-        channels=[c for c in settings.channels if is_sound(f"alerts.{c.name}", require_service, c)],
-        paused=[c for c in settings.paused if _is_sound({}, c.name, require_service, c)],
-        heartbeat_url=beat if beat and is_sound("heartbeat_url", _require_http, beat) else None,
-        slips=slips,
-    )
-
-
-def _is_sound(
-    slips: dict[str, str], place: str, require: Callable[..., object], part: object
-) -> bool:
-    try:
-        require(part)
-    except ShelflifeError as error:
-        slips[place] = str(error)
-        return False
-    return True
+    mistakes = dict(settings.mistakes)
+    triggers, channels, paused, heartbeat_url = [], [], [], None
+    for trigger in settings.triggers:
+        with noting_mistake(mistakes, f"triggers.{trigger.name}"):
+            _require_action(trigger)
+            triggers.append(trigger)
+    for channel in settings.channels:
+        with noting_mistake(mistakes, f"alerts.{channel.name}"):
+            require_service(channel)
+            channels.append(channel)
+    for channel in settings.paused:
+        with suppress(ShelflifeError):  # its first mistake is noted, and one is shown at a time
+            require_service(channel)
+            paused.append(channel)
+    if settings.heartbeat_url:
+        with noting_mistake(mistakes, "heartbeat_url"):
+            _require_http(settings.heartbeat_url)
+            heartbeat_url = settings.heartbeat_url
+    return Settings(settings.targets, triggers, channels, heartbeat_url, mistakes, paused)
 
 
 def _require_action(trigger: Trigger) -> None:

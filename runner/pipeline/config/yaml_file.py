@@ -1,8 +1,6 @@
 """A YAML file as text, lists and dicts, within stated limits."""
 
 import re
-from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +8,11 @@ import yaml
 
 from ...shared.errors import ShelflifeError
 from .schema import Bare
-from .secret import shown
+from .secret import mask_urls, remember_variables
 
 LARGEST_FILE = 2**20
 DEEPEST_NESTING = 20
-UNREADABLE = object()
 
-_KEY = re.compile(r"\s*([^\s:#]+):\s*(#.*)?(.*)")
 _BARE = re.compile(r"(?ai)|~|null|true|false|-?(0|[1-9]\d{0,18})(\.\d+)?")
 _NAMED = re.compile(r"(alias|anchor|handle) '.*'")  # a password may start with *, & or !
 
@@ -24,7 +20,7 @@ _NAMED = re.compile(r"(alias|anchor|handle) '.*'")  # a password may start with 
 class _Loader(yaml.BaseLoader):
     """Every scalar stays the text that was typed: `no`, `010` and `1:30` included."""
 
-    path: tuple[str, ...] = ()  # the keys that lead to the node, after a blank for the root
+    path: tuple[str, ...] = ()  # the keys down to the node: ("", "triggers", "name", "body")
 
     def compose_node(self, parent: Any, index: Any) -> Any:  # noqa: ANN401
         self.path += (index.value.lower() if isinstance(index, yaml.ScalarNode) else "",)
@@ -42,7 +38,7 @@ class _Loader(yaml.BaseLoader):
         mapping, seen = super().construct_mapping(node, deep), set()
         for key, _ in node.value:
             if key.value.lower() in seen:
-                problem = f"the key `{shown(key.value)}` is there twice"
+                problem = f"the key `{mask_urls(key.value)}` is there twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(key.value.lower())
         merged = mapping.pop("<<", [])
@@ -55,46 +51,17 @@ def load(path: Path) -> object:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise ShelflifeError(f"{path.name} is over the limit of 1 MB.")
-        return yaml.load(path.read_bytes(), _Loader)  # noqa: S506 - it builds only text, lists and dicts
+        content = path.read_bytes()
     except OSError as error:
         raise ShelflifeError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
+    try:
+        return yaml.load(content, _Loader)  # noqa: S506 - it builds only text, lists and dicts
+    except yaml.YAMLError as error:
+        remember_variables(content.decode(errors="replace"))  # they stay masked until it is mended
+        if not isinstance(error, yaml.MarkedYAMLError):
+            raise ShelflifeError(f"{path.name} is not text in UTF-8. Save it as UTF-8.") from None
         # Its own text would quote the line, which may hold a secret.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = ' Put quotes around "{{ ... }}".' if "unhashable" in str(error.problem) else ""
         problem = _NAMED.sub(r"\1", str(error.problem))
         raise ShelflifeError(f"{path.name}{line}: {problem}.{hint}") from None
-    except yaml.YAMLError:
-        raise ShelflifeError(f"{path.name} is not text in UTF-8. Save it as UTF-8.") from None
-
-
-def salvage(path: Path) -> dict[str, object]:
-    """What can be read of a file that `load` refuses. Each part that cannot is `UNREADABLE`."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = file.read(LARGEST_FILE).splitlines()
-    except OSError:
-        return {}
-    return _blocks([line for line in lines if line.partition("#")[0].strip()], depth=3)
-
-
-def _blocks(lines: list[str], depth: int) -> dict[str, object]:
-    """Read each block of a mapping by itself, going by the indentation."""
-    indents = [len(line) - len(line.lstrip(" ")) for line in lines]
-    starts = [
-        at
-        for at, line in enumerate(lines)
-        if indents[at] <= indents[0] and not line.lstrip(" ").startswith(("- ", "\t"))
-    ]
-    mapping: dict[str, object] = {}
-    for start, end in pairwise([*starts, len(lines)]):
-        block = None
-        with suppress(yaml.YAMLError):
-            block = yaml.load("\n".join(lines[start:end]), _Loader)  # noqa: S506
-        if not isinstance(block, dict):
-            key = _KEY.fullmatch(lines[start])
-            is_parent = key and not key[3] and depth > 1
-            inner = _blocks(lines[start + 1 : end], depth - 1) if is_parent else None
-            block = {key[1] if key else "?": inner or UNREADABLE}
-        mapping = block | mapping
-    return mapping

@@ -1,20 +1,20 @@
-"""Tell from the times of the ticks alone that some are missing."""
+"""Detect that the runner was down, from an unusually long gap between two recorded ticks."""
 
 from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-_REMEMBERED = timedelta(days=8)  # so that a schedule that rests at weekends is news only once
+_REMEMBERED = timedelta(days=8)  # over a week, so that a pause at weekends counts as usual
 _TOLERANCE = 1.5
 _SHORTEST_SECONDS = 60
 
 
 class Gaps(Struct, frozen=True):
-    """As the ledger keeps them."""
+    """Three columns of the ledger."""
 
     ticked_at: datetime | None = None
     long_gap_seconds: int | None = None  # the longest between two ticks lately
-    long_gap_at: datetime | None = None  # when there was last one like it
+    long_gap_at: datetime | None = None  # when there was last a gap of about that length
 
     def unusual(self, now: datetime) -> timedelta | None:
         """The time since the last tick, if it is well over any recent gap."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Sequence
 from datetime import datetime
-from hashlib import sha256
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...shared.hashing import short_hash
 from ..verdicts import Subject, Verdict
 
 Outcome = Literal["recovered", "removed"]
@@ -22,7 +22,7 @@ class Incident(Struct, frozen=True):
     started_at: datetime
     ended_at: datetime | None = None
     outcome: Outcome | None = None
-    next_step: str | None = None  # as it began, like the reason and the causes
+    next_step: str | None = None  # at its start, as are the reason and the causes
     root_causes: str | None = None
 
     @property
@@ -31,7 +31,7 @@ class Incident(Struct, frozen=True):
 
 
 class Standing:
-    """What one tick says about subjects that were in trouble before it."""
+    """One tick's verdicts by subject, and what it means if a subject has none."""
 
     def __init__(self, verdicts: Sequence[Verdict], declared: Container[str] | None) -> None:
         """`declared` holds the project's check ids, or is none if the tick saw only a selection."""
@@ -43,11 +43,10 @@ class Standing:
         """What became of a subject that has no verdict. None means that nothing is known."""
         check_id, group_key = subject
         if check_id not in self._measured:
-            return (
-                "removed" if self._declared is not None and check_id not in self._declared else None
-            )
+            is_removed = self._declared is not None and check_id not in self._declared
+            return "removed" if is_removed else None
         if group_key is None:
-            return "recovered"  # the check has rows again, and its groups answer for themselves
+            return "recovered"  # the check now has a verdict for each group, and none as a whole
         whole = self.verdicts.get((check_id, None))
         return None if whole and whole.status != "pass" else "removed"
 
@@ -55,7 +54,7 @@ class Standing:
 def follow(
     open_before: Sequence[Incident], standing: Standing, now: datetime, tick: int
 ) -> list[Incident]:
-    """The incidents that were open, ended if they are over, and then those that begin now."""
+    """Each incident of `open_before`, ended if it is over, followed by those that begin now."""
     incidents = []
     for incident in open_before:
         verdict = standing.verdicts.get(incident.subject)
@@ -68,7 +67,7 @@ def follow(
     known = {incident.subject for incident in open_before}
     for subject, verdict in standing.verdicts.items():
         if verdict.is_violation and subject not in known:
-            id_ = sha256(ascii((subject, str(now), tick)).encode()).hexdigest()[:16]
+            id_ = short_hash((subject, str(now), tick), 16)
             opened = Incident(id_, *subject, verdict.reason, verdict.root_cause, now)
             incidents.append(
                 replace(opened, next_step=verdict.next_step, root_causes=verdict.root_causes)

@@ -9,7 +9,7 @@ TIME_LIMIT = 20.0  # seconds
 
 
 def send_heartbeat(url: Secret) -> str | None:
-    """Returns why it failed, if it did."""
+    """Returns why it failed, or None."""
     address = url.reveal().strip()
 
     def call() -> int:

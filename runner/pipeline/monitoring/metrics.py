@@ -15,7 +15,7 @@ _LABELS = ("asset", "check", "check_id", "group", "owner")
 
 
 class Metrics(Struct, frozen=True, eq=False):
-    """A tick that could not check has no verdicts, so no old pass stays in the file."""
+    """A tick that could not check passes no verdicts, which clears the old ones from the file."""
 
     at: datetime
     code: ExitCode

@@ -4,30 +4,30 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
 
+from ...shared.console import warn_once
 from ...shared.durations import in_words
+from ..alerts.apprise_client import is_pager
 from ..alerts.delivery import Failures, deliver
-from ..alerts.message import Alert, Message, line
-from ..alerts.services import is_pager
+from ..alerts.message import Alert, Message, one_line
 from ..config.settings import Channel
 from ..dbt.project import Project, Target
-from .live_target import LiveTarget
 from .outage_memory import OutageMemory, Told
 
 
 class Outage:
     """Tells each channel once, again every `repeat_every`, and once when ticks run again."""
 
-    def __init__(self, project: Project, live: LiveTarget, target: Target | None) -> None:
-        self._place = f"{live.project} ({live.target})"
+    def __init__(self, project: Project, place: str, target: Target | None) -> None:
+        self._place = place  # the project and the target, in words
         self._page = f"shelflife-outage-{sha256(self._place.encode()).hexdigest()[:12]}"
         self._memory = OutageMemory(project, self._page, target)
 
-    def goes_on(
+    def tell(
         self, channels: Sequence[Channel], why: str, now: datetime, grace: timedelta
     ) -> Failures:
         """Nobody is told until it has lasted for `grace`."""
         since, told = self._memory.state.since or now, self._memory.state.told
-        body = f"{line(why)}\nSince {since:%F %R} UTC, stale data has raised no alert."
+        body = f"{one_line(why)}\nSince {since:%F %R} UTC, stale data has raised no alert."
         alert = self._alert(Message("failure", f"Shelflife cannot watch {self._place}", (body,)))
         due = [c for c in channels if c.name not in told or now - told[c.name].at >= c.repeat_every]
         due = due if now - since >= grace else []
@@ -36,7 +36,7 @@ class Outage:
         self._memory.save(since, told | newly_told)
         return failures
 
-    def is_over(
+    def tell_of_end(
         self, channels: Sequence[Channel], now: datetime, gap: timedelta | None
     ) -> Failures:
         """`gap` is the time since the last recorded tick, if it is unusually long."""
@@ -48,16 +48,18 @@ class Outage:
         }
         pagers = []
         if self._memory.is_new:
-            # An earlier container may have alerted, and found no warehouse to note that in.
+            # An earlier container may have alerted while the warehouse was down, with no record.
             others = [channel for channel in channels if channel.name not in told]
             pagers = list(filter(is_pager, others))
             if gap:
                 missed = self._all_clear("No tick was recorded for {}.", gap)
                 alerts |= {channel: missed for channel in others if channel not in pagers}
         failures = deliver(alerts)
-        # PagerDuty ignores a resolve for a page that is not open. It is only a precaution, so if
-        # it fails, the next tick just tries again.
-        if not deliver(dict.fromkeys(pagers, self._all_clear("", timedelta()))) or told:
+        # This resolve is only a precaution: PagerDuty ignores it if the page is not open.
+        unresolved = deliver(dict.fromkeys(pagers, self._all_clear("", timedelta())))
+        for name, why in unresolved.items():
+            warn_once(f"Cannot resolve a page that {name} may have for an outage. {why}")
+        if told or not unresolved:  # if nothing is saved, the next tick tries again
             self._memory.save(None, {name: told[name] for name in failures if name in told})
         return failures
 

@@ -1,4 +1,4 @@
-"""The log contract: one event a line on standard output, whatever the values hold."""
+"""The event log: one event a line on standard output, with any line break escaped."""
 
 import json
 import re

@@ -19,7 +19,7 @@ Row = tuple[Verdict, list[str]]
 
 
 class Fit(Struct, frozen=True):
-    lines: int | None  # none in a pipe, where a reader may search for any trouble
+    lines: int | None  # the screen's height; None in a pipe, which gets all that is in trouble
 
     @classmethod
     def to_output(cls) -> Self:
@@ -33,7 +33,7 @@ class Fit(Struct, frozen=True):
         remarks: Callable[[Verdict], list[str]],
         other_lines: int,
     ) -> list[Row]:
-        """Room goes to naming the trouble, then to explaining it, then to more that passes."""
+        """Lines go first to the checks in trouble, then to their remarks, then to passes."""
         if self.lines is None:
             return [(v, remarks(v)) for v in (*troubled, *passing[:_PASSING_IN_A_PIPE])]
 

@@ -72,7 +72,7 @@ def _result(verdicts: Sequence[Verdict], *, is_v1: bool) -> dict[str, object]:
 
 
 def _limit(seconds: int | None) -> dict[str, object]:
-    """In the largest of dbt's periods that holds it whole. dbt has none under a minute."""
+    """In the largest of dbt's periods that divides it. dbt has none under a minute."""
     if seconds is None:
         return {"count": None, "period": None}
     for period, length in (("day", 86400), ("hour", 3600)):

@@ -9,6 +9,7 @@ import click
 
 from ...shared.console import printable, wrapped
 from ...shared.durations import in_words
+from ...shared.grouping import grouped
 from ..causes import causes_in_words, causes_of
 from ..planning.checks import Check
 from ..verdicts import Subject, Verdict, worst_first
@@ -39,7 +40,7 @@ def status_rows(verdicts: Sequence[Verdict], columns: Sequence[str]) -> list[dic
 def status_table(
     verdicts: Sequence[Verdict], silenced: Mapping[Subject, str] = {}, fit: Fit | None = None
 ) -> str:
-    """Trouble first, then what fails next. `silenced` has the terms of each silence.
+    """Trouble first, then what fails next. `silenced` describes each silence.
 
     With colour, which click.echo takes out unless it writes to a terminal.
     """
@@ -87,20 +88,20 @@ def _cells(verdict: Verdict, is_silenced: bool) -> tuple[str, ...]:
     if verdict.working_seconds is not None:
         age += f" ({in_words(verdict.working_seconds)} working)"
     reason = "older data" if _older_input(verdict) else (verdict.reason or "").replace("_", " ")
-    reasons = [reason, "silenced" * is_silenced]
+    reasons = [reason, "silenced" if is_silenced else ""]
     mark, colour = MARKS[verdict.status]
     return (
         click.style(f"{mark} {verdict.status}", fg=colour),
         printable(check.title + verdict.name.removeprefix(check.check_name)),
         age,
-        _promise(check),
+        _limit(check),
         "" if left is None else in_words(left),
         ", ".join(filter(None, reasons)),
     )
 
 
-def _promise(check: Check) -> str:
-    """A check that could not be read has none."""
+def _limit(check: Check) -> str:
+    """The LIMIT column. It is `-` for a check whose declaration could not be read."""
     if check.max_staleness_seconds is not None:
         return in_words(check.max_staleness_seconds)
     warn_after = check.rules.get("warn_after_seconds")
@@ -132,17 +133,17 @@ def blame_remarks(verdict: Verdict) -> Iterator[str]:
 
 
 def root_causes_remark(causes: Sequence[str], advice: str | None) -> str:
-    return f"↳ Root cause{'s' * (len(causes) > 1)}: {causes_in_words(causes)}. {advice or ''}"
+    label = "Root causes" if len(causes) > 1 else "Root cause"
+    return f"↳ {label}: {causes_in_words(causes)}. {advice or ''}"
 
 
 def _silences(verdicts: Sequence[Verdict], silenced: Mapping[Subject, str]) -> Iterator[str]:
-    by_terms: dict[str, dict[str, None]] = {}
-    for verdict in verdicts:
-        if terms := silenced.get(verdict.subject):
-            by_terms.setdefault(terms, {})[verdict.check.check_name] = None
-    for terms, names in list(by_terms.items())[:_MOST_SILENCES]:
-        yield from wrapped(f"Silenced {terms}: {causes_in_words(list(names))}.", "")
-    if len(by_terms) > _MOST_SILENCES:
+    by_silence = grouped(verdicts, lambda verdict: silenced.get(verdict.subject))
+    by_silence.pop(None, None)
+    for description, muted in list(by_silence.items())[:_MOST_SILENCES]:
+        names = list(dict.fromkeys(verdict.check.check_name for verdict in muted))
+        yield from wrapped(f"Silenced {description}: {causes_in_words(names)}.", "")
+    if len(by_silence) > _MOST_SILENCES:
         yield "`shelflife silence` lists the other silences."
 
 

@@ -1,10 +1,10 @@
-"""One request through Apprise. Its messages are never shown, because they may quote a URL."""
+"""Send one request through Apprise. Its error texts are never shown: they may quote a URL."""
 
 import re
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from ...shared.errors import ShelflifeError
+from ...shared.hashing import short_hash
 from ..config.settings import Channel
 from .message import Message
 
@@ -39,15 +39,15 @@ def service_of(channel: Channel) -> "NotifyBase":
         app_desc="",
         image_url_mask="",
         image_url_logo="",
-        http_redirects=False,  # a login page answers 200 too
-        # With either of these it would send from a thread that the process must wait for.
+        http_redirects=False,  # or a redirect to a login page would count as delivered
+        # Otherwise it sends from a thread of its own, which could keep the process from exiting.
         async_mode=False,
         service_timeout=0,
     )
     url = channel.url.reveal().strip()
     try:
         service = Apprise.instantiate(url, asset)
-    except Exception:  # noqa: BLE001 - its text may quote the URL
+    except Exception:  # noqa: BLE001 - reported below, without its text, which may quote the URL
         service = None
     if service is None:
         raise ShelflifeError(
@@ -70,12 +70,11 @@ def is_pager(channel: Channel) -> bool:
 def send_message(channel: Channel, message: Message, heard_by: set[str]) -> None:
     """Send to the recipients who are not in `heard_by`, and add each that takes it."""
     service: Any = service_of(channel)
-    # Apprise asks these of each recipient, but remembers the answers for one call only.
-    service.is_delivered = lambda recipient, *_, **__: fingerprint(recipient) in heard_by
-    service.mark_delivered = lambda recipient, *_, **__: heard_by.add(fingerprint(recipient))
-    if failure := _notify(
-        service, message, _without_mentions(message.title), _body_that_fits(message, service)
-    ):
+    # Apprise calls these for each recipient. Its own versions remember for one call only.
+    service.is_delivered = lambda recipient, *_, **__: short_hash(recipient, 8) in heard_by
+    service.mark_delivered = lambda recipient, *_, **__: heard_by.add(short_hash(recipient, 8))
+    title, body = _without_mentions(message.title), _body_that_fits(message, service)
+    if failure := _notify(service, message, title, body):
         raise UndeliveredError(failure)
 
 
@@ -91,11 +90,6 @@ def send_event(channel: Channel, page: str, message: Message) -> None:
         raise UndeliveredError(failure)
 
 
-def fingerprint(secret: object) -> str:
-    """A short hash, by which a URL or a recipient can be recognised without being stored."""
-    return sha256(ascii(secret).encode()).hexdigest()[:8]
-
-
 def _set_up_mail(service: Any) -> None:  # noqa: ANN401 - each plugin has attributes of its own
     vars(service).setdefault("socket_connect_timeout", ANSWER_LIMIT)  # SMTP's only time limit
     # Apprise counts a mail as lost if one address in copy is refused, so each gets its own.
@@ -105,18 +99,22 @@ def _set_up_mail(service: Any) -> None:  # noqa: ANN401 - each plugin has attrib
 
 
 def _notify(service: "NotifyBase", message: Message, title: str, body: str) -> str | None:
-    """Why it failed, if it did."""
+    """Send, and return why that failed, or None."""
     from apprise import Apprise
 
-    said: list[str] = []
+    logged: list[str] = []
     if Apprise(service).notify(
-        body, title, message.tone, "text", log_callback=lambda entry, _: said.append(entry.message)
+        body,
+        title,
+        message.tone,
+        "text",
+        log_callback=lambda entry, _: logged.append(entry.message),
     ):
         return None
-    if not (status := _HTTP_STATUS.search(" ".join(said))):
+    if not (status := _HTTP_STATUS.search(" ".join(logged))):
         return "unreachable, or it refused"
     remedy = ", a redirect. Give the URL that takes the message, with no login"
-    return f"HTTP {status[1]}{remedy * status[1].startswith('3')}"
+    return f"HTTP {status[1]}{remedy if status[1].startswith('3') else ''}"
 
 
 def _body_that_fits(message: Message, service: "NotifyBase") -> str:
@@ -126,7 +124,7 @@ def _body_that_fits(message: Message, service: "NotifyBase") -> str:
     format_ = service.resolve_format("text")
     is_teams = "workflow" in (service.secure_protocol or ())
     for draft in map(_without_mentions, message.bodies):
-        body = re.sub(r"\n+", "\n\n", draft) if is_teams else draft  # it ignores a single break
+        body = re.sub(r"\n+", "\n\n", draft) if is_teams else draft  # it drops single breaks
         whole = convert_between("text", format_, f"{message.title}\n\n{body}")  # type: ignore[no-untyped-call]
         if len(whole.encode()) <= service.body_maxlen:
             break
