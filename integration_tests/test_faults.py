@@ -85,7 +85,8 @@ def test_a_file_that_is_no_database(local):
     assert (summary(run), "Traceback" in run.stderr) == ((2, [], ["tick"]), False)
 
 
-def test_a_probe_that_hangs_ends_at_the_limit_and_hides_no_other(local):
+def test_a_probe_that_hangs_ends_at_the_limit_and_hides_no_other(new_project):
+    local = two_tables(new_project)
     local.sql("drop table raw.recent")
     local.sql(
         "create view raw.recent as select hash(a.range, b.range) % 9 as ts"

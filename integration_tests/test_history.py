@@ -55,6 +55,21 @@ def day(project):
     return runs
 
 
+@pytest.fixture
+def day_restored(project, day):  # noqa: ARG001
+    """For a test that changes the history: it is put back afterwards."""
+    tables = ("ledger", "checks", "observations", "latest", "incidents")
+    for table in tables:
+        project.sql(f"create table raw.saved_{table} as select * from shelflife__shop__{table}")
+    yield
+    for table in tables:
+        project.sql(f"delete from shelflife__shop__{table}")
+        project.sql(f"insert into shelflife__shop__{table} select * from raw.saved_{table}")
+        project.sql(f"drop table raw.saved_{table}")
+    for note in project.path.glob("target/shelflife/history-*.json"):  # or it would look lost
+        note.unlink()
+
+
 def test_each_stale_tick_has_its_line(day):
     lines = [[e["check"] for e in run.events("freshness_violation")] for run in day]
     assert {hour for hour, checks in enumerate(lines) if "orders" in checks} == STALE_HOURS
@@ -154,7 +169,7 @@ def test_what_only_looks_changes_nothing(project):
     assert count(project, "freshness_observations") == before == 24 * 4 + 6
 
 
-@pytest.mark.usefixtures("day")
+@pytest.mark.usefixtures("day_restored")
 def test_a_tick_on_a_selection_removes_nothing_and_the_future_is_not_counted(project):
     ticks = Ticks(project, select=("source:raw.orders",))
     ticks.now = LAST_TICK
@@ -168,7 +183,7 @@ def test_a_tick_on_a_selection_removes_nothing_and_the_future_is_not_counted(pro
     assert rows == []  # that tick is ahead of the view's clock
 
 
-@pytest.mark.usefixtures("day")
+@pytest.mark.usefixtures("day_restored")
 def test_history_outlives_a_full_refresh_and_goes_when_pruned(project):
     before = count(project, "freshness_observations")
     project.dbt("run", "--full-refresh")
@@ -181,7 +196,7 @@ def test_history_outlives_a_full_refresh_and_goes_when_pruned(project):
     assert count(project, "freshness_incidents where check_id = 'regions'") == 1
 
 
-@pytest.mark.usefixtures("day")
+@pytest.mark.usefixtures("day_restored")
 def test_a_later_format_is_left_alone(project):
     project.sql("update shelflife__shop__ledger set format_version = 5")
     before = count(project, "freshness_observations")

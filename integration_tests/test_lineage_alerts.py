@@ -1,8 +1,9 @@
-"""Who hears what of marts on the lineage clock. The tests follow one another.
+"""Who hears what of marts on the lineage clock.
 
 `mart` reads raw.orders and raw.stores. The channel `finance` follows it alone, and `team` all.
 """
 
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -24,8 +25,8 @@ ADVICE = {
 }
 
 
-@pytest.fixture(scope="module")
-def shop(new_project, real_warehouse):
+@contextmanager
+def after_first_tick(new_project, real_warehouse):
     project = new_project(real_warehouse)
     rows = {table: [{"id": 1}] for table in LOADED}
     on_postgres = real_warehouse == "postgres"
@@ -62,6 +63,19 @@ def shop(new_project, real_warehouse):
         yield SimpleNamespace(project=project, tick=tick, first=tick())
 
 
+@pytest.fixture(scope="module")
+def shop(new_project, real_warehouse):
+    """Shared, so for the tests that change nothing."""
+    with after_first_tick(new_project, real_warehouse) as shop:
+        yield shop
+
+
+@pytest.fixture
+def own_shop(new_project, real_warehouse):
+    with after_first_tick(new_project, real_warehouse) as shop:
+        yield shop
+
+
 def paragraphs(alert):
     return [paragraph.splitlines() for paragraph in alert[1].split("\n\n")]
 
@@ -91,19 +105,20 @@ def test_a_dead_pipeline_that_fills_six_tables_is_one_cause(shop):
     assert lines[-1] == "- usage: Its data from app.carts is 48h old, over the limit of 26h."
 
 
-def test_silencing_one_source_does_not_mute_the_mart(shop):
+@pytest.mark.wider
+def test_the_mart_is_followed_through_a_silence_a_recovery_a_broken_build_and_a_rebuild(own_shop):
+    shop = own_shop
+    # Silencing one source does not mute the mart.
     assert shop.project.shelflife("silence", "raw.orders", "--for", "1d").code == 0
     reminder = shop.tick(hours=4, minutes=1).heard["finance"][1]
     assert "mart: Its data from raw.stores is 4d 4h old" in reminder
 
-
-def test_a_source_that_recovers_does_not_say_that_the_mart_is_well(shop):
+    # A source that recovers does not say that the mart is well.
     shop.project.insert("raw.stores", [NOW])
     titles = {to: title for to, (title, _) in shop.tick(minutes=1).heard.items()}
     assert titles == {"team": "[shop] raw.stores recovered after 4h 2m; mart is still in trouble"}
 
-
-def test_a_mart_that_breaks_behind_a_silenced_source_is_an_alert_with_dbts_error(shop):
+    # A mart that breaks behind a silenced source is an alert, with dbt's error.
     shop.project.dbt("run", "--select", "mart", check=False, env={"BROKEN": "yes"})
     assert_view(shop.project, mart=stale(4 * DAY, "mend_build", "mart,raw.orders"))
     title, message = shop.tick(minutes=1).heard["finance"]
@@ -113,8 +128,7 @@ def test_a_mart_that_breaks_behind_a_silenced_source_is_an_alert_with_dbts_error
         shop.project.shelflife("explain", "mart").stdout.split()
     )
 
-
-def test_a_rebuild_from_fresh_data_ends_it_and_fires_the_trigger(shop):
+    # A rebuild from fresh data ends it, and fires the trigger.
     shop.project.insert("raw.orders", [NOW])
     shop.project.dbt("run", "--select", "mart")
     tick = shop.tick(minutes=1)

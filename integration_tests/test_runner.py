@@ -28,8 +28,7 @@ def declare(project, limit="1h"):
     )
 
 
-@pytest.fixture(scope="module")
-def project(new_project):
+def three_sources(new_project):
     project = new_project()
     project.table("raw.orders", "ts timestamp", ["2026-03-10 09:55"])
     project.table("raw.visits", "ts timestamp", ["2026-03-11 10:00"])
@@ -40,6 +39,12 @@ def project(new_project):
     )
     declare(project)
     return project
+
+
+@pytest.fixture(scope="module")
+def project(new_project):
+    """Shared, so for the tests that neither edit it nor run dbt in it."""
+    return three_sources(new_project)
 
 
 @pytest.mark.core
@@ -154,7 +159,8 @@ def test_dbts_variables_find_the_project_from_elsewhere(project, tmp_path):
     assert (len(json.loads(run.stdout)), list(tmp_path.iterdir())) == (4, [])
 
 
-def test_a_plan_is_compiled_when_its_inputs_change_and_only_then(project, monkeypatch):
+def test_a_plan_is_compiled_when_its_inputs_change_and_only_then(new_project, monkeypatch):
+    project = three_sources(new_project)
     compiles, run_macro = [], compiler.run_macro
     monkeypatch.setattr(compiler, "run_macro", lambda *args: compiles.append(1) or run_macro(*args))
 
@@ -174,15 +180,14 @@ def test_a_plan_is_compiled_when_its_inputs_change_and_only_then(project, monkey
     for plan in (project.path / "target/shelflife").glob("plan-*"):
         plan.write_bytes(plan.read_bytes().replace(b"5400", b"9999"))
     assert tick() == (2, 0)  # the warehouse has it too
-    declare(project)
 
 
-def test_the_runner_says_when_the_views_are_behind(project):
+def test_the_runner_says_when_the_views_are_behind(new_project):
+    project = three_sources(new_project)
     project.dbt("run")
     assert "views are behind" not in project.shelflife("status").stderr
     declare(project, limit="3d")
     assert "views are behind" in project.shelflife("status").stderr
-    declare(project)
 
 
 def test_no_check_no_package_and_no_database_are_not_passes(new_project):
