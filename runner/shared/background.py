@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from functools import partial
-from threading import Event, Semaphore, Thread
+from threading import Semaphore, Thread
 from typing import TypeVar
 
 S = TypeVar("S")
@@ -25,22 +25,13 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 def in_parallel(work: Callable[[S], T], items: Iterable[S], threads: int) -> list[T]:
     """The results, in order. Once one item has raised, no other is started."""
-    free, has_failed = Semaphore(threads), Event()
-
-    def run(item: S) -> T:
-        try:
-            return work(item)
-        except BaseException:
-            has_failed.set()
-            raise
-        finally:
-            free.release()
-
-    running = []
+    free = Semaphore(threads)
+    running: list[Future[T]] = []
     for item in items:
         free.acquire()
-        if has_failed.is_set():
+        if any(future.done() and future.exception() for future in running):
             break
-        running.append(in_background(partial(run, item)))
+        running.append(in_background(partial(work, item)))
+        running[-1].add_done_callback(lambda _: free.release())
     wait(running)
     return [future.result() for future in running]

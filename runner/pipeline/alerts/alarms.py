@@ -10,6 +10,7 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...shared.console import warn_once
 from ...shared.durations import in_words
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
@@ -101,6 +102,7 @@ def send_alarms(claimed: Sequence[DueAlarm], sensor: Sensor, compiled: Compiled)
             with sensor.history(compiled) as history, history.transaction():
                 _record_delivery(history, [each.row for each in due], failures)
         except ShelflifeError as error:
+            warn_once(f"Cannot record what was sent: {error}")
             again = f"It was sent, but may be sent again, as that was not recorded: {error}"
             failures = {channel.name: again for channel in alerts} | failures
     return failures

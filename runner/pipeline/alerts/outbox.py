@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from msgspec import Struct
 
-from ...shared.console import say
+from ...shared.console import say, warn_once
 from ...shared.errors import ShelflifeError
 from ...shared.grouping import grouped
 from ..config.settings import Channel
@@ -84,6 +84,7 @@ def send_alerts(claimed: dict[Channel, DueAlert], sensor: Sensor, compiled: Comp
         with sensor.history(compiled) as history, history.transaction():
             _record_delivery(history, claimed, receipts)
     except ShelflifeError as error:
+        warn_once(f"Cannot record what was sent: {error}")
         again = f"It was sent, but may be sent again, as that could not be recorded: {error}"
         return {channel.name: again for channel in claimed} | failures_in(receipts)
     return failures_in(receipts)
