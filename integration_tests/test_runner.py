@@ -169,7 +169,7 @@ def test_a_plan_is_compiled_when_its_inputs_change_and_only_then(new_project, mo
         compiles.clear()
         return len(Ticks(project).after().events("freshness_violation")), len(compiles)
 
-    tick()
+    assert [tick(), tick()] == [(2, 1), (2, 1)]  # the second finds the history that the first made
     monkeypatch.setenv("INVOCATION_ID", "new for each run of a systemd timer")
     assert tick() == (2, 0)
     monkeypatch.setenv("VISITS_LIMIT", "90m")
