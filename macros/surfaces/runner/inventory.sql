@@ -41,7 +41,7 @@
             "never_ages": opts_out or asset.resource_type == "seed",
             "is_input": kind == "source",
             "keeps_rows": kind in ("table", "dynamic_table"),
-            "named_tables": [] if kind in ("source", "seed", "exposure") else shelflife.named_tables(asset),
+            "named_tables": [] if kind in ("source", "seed", "exposure") else shelflife.named_tables(asset) or shelflife.named_in_last_build(asset, place),
             "has_disabled_test": [asset.get("source_name"), asset.name] | select | join(".") in paused,
             "has_test": shelflife.outline().tests.get(id, []) | length > 0,
             "has_meta": "shelflife" in (asset.config.get("meta") or {}),
@@ -96,6 +96,16 @@
         "kinds": warehouse["type_kinds"],
         "queries": shelflife.suggest_queries(zone),
     }) %}
+{% endmacro %}
+
+
+{# Only a build finds the tables that a macro names. A model that has gained an input since may have declared them. #}
+{% macro named_in_last_build(asset, place) %}
+    {% set reads = shelflife.recorded_forms().get(place and place.key, {}).get("reads") or "" %}
+    {% if '"named ' not in reads or shelflife.nodes_read(asset) | reject("in", fromjson(reads)) | list %}
+        {{ return([]) }}
+    {% endif %}
+    {{ return(shelflife.names_among(fromjson(reads), asset)) }}
 {% endmacro %}
 
 
