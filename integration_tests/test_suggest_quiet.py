@@ -1,11 +1,13 @@
 """A healthy project of every kind of model has no failure and no warning after `suggest --write`.
 
-It is then spoilt, to see what `explain` and the report say.
+It is then spoilt, to see what `explain` and the report say. Each stage changes the one project, so
+its fixture keeps what was seen then, and the tests read only that.
 """
 
 import html
 import re
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import click
 import pytest
@@ -128,14 +130,25 @@ def project(new_project):
         "analytics.shelflife__shop__builds (asset_id, built_at)",
         [(id_, START - n * pace) for id_, pace in paces.items() for n in range(1, 9)],
     )
-    project.written = project.shelflife("suggest", "--write")
-    assert project.written.code == 0, project.written.output
-    build(project, START)
     return project
 
 
-def test_the_drafts(project):
-    assert written(project) == {
+@pytest.fixture(scope="module")
+def first_day(project):
+    run = project.shelflife("suggest", "--write")
+    assert run.code == 0, run.output
+    build(project, START)
+    return SimpleNamespace(
+        printed=words(run.stdout),
+        drafts=written(project),
+        sources=words((project.path / "models/sources.yml").read_text()),
+        troubles=troubles(project),
+        second_run=project.shelflife("suggest", "--write"),
+    )
+
+
+def test_the_drafts(first_day):
+    assert first_day.drafts == {
         "raw.orders": draft("2h", "loaded_at"),
         "raw.ledger": draft("30h", "loaded_at"),
         "raw.stores": draft("240d", "opened_at"),
@@ -154,8 +167,8 @@ def test_the_drafts(project):
     }
 
 
-def test_the_output_and_a_comment_say_where_old_data_can_pass(project):
-    listed = words(project.written.stdout).partition(" Left out:")[0].split(" - ")
+def test_the_output_and_a_comment_say_where_old_data_can_pass(first_day):
+    listed = first_day.printed.partition(" Left out:")[0].split(" - ")
     assert sorted(listed) == [
         "Where old data can pass:",
         "dim_weekly is reference data, so its readers accept data up to 9d old.",
@@ -164,19 +177,17 @@ def test_the_output_and_a_comment_say_where_old_data_can_pass(project):
         "raw.rates, which by_hand reads with no source() or ref(), is opted out.",
         "raw.rates, which stg_rates reads with no source() or ref(), is opted out.",
     ]
-    sources = words((project.path / "models/sources.yml").read_text())
-    assert "So what reads it passes however old it is." in sources
+    assert "So what reads it passes however old it is." in first_day.sources
 
 
-def test_nothing_fails_or_warns_and_a_second_run_has_nothing_to_say(project):
-    assert troubles(project) == []
-    again = project.shelflife("suggest", "--write")
-    assert again.stderr.startswith("Nothing was changed")
-    assert again.stdout == ""
+def test_nothing_fails_or_warns_and_a_second_run_has_nothing_to_say(first_day):
+    assert first_day.troubles == []
+    assert first_day.second_run.stderr.startswith("Nothing was changed")
+    assert first_day.second_run.stdout == ""
 
 
 @pytest.fixture(scope="module")
-def week_later(project):
+def week_later(project, first_day):  # noqa: ARG001
     """The hour before the weekly build. The days between are left out, but for the last two."""
     for day in (5, 6):
         build(
@@ -184,11 +195,11 @@ def week_later(project):
         )
     load(project, START + 7 * DAY - HOUR)
     project.dbt("run", "--select", "package:shelflife")
-    return project
+    return SimpleNamespace(troubles=troubles(project), told=told(project, "mart"))
 
 
 def test_it_is_still_quiet_when_the_data_is_at_its_oldest(week_later):
-    assert troubles(week_later) == []
+    assert week_later.troubles == []
 
 
 def section(text, heading, following):
@@ -207,7 +218,7 @@ def told(project, *names):
 
 
 def test_older_data_is_shown_with_the_limit_that_allows_it(week_later):
-    mart, page = told(week_later, "mart")
+    mart, page = week_later.told
     assert section(mart, "How the data got here", "Check") == (
         "✓ pass raw.stores data 96d 23h old"
         " ✓ pass → dim_weekly holds data 96d 23h old; built 6d 23h ago; reference data"
@@ -222,9 +233,9 @@ def test_older_data_is_shown_with_the_limit_that_allows_it(week_later):
 
 
 @pytest.fixture(scope="module")
-def spoilt(week_later):
-    """The waivers are taken out again, and the dashboard gets a limit."""
-    project, file = week_later, week_later.path / "models/_shelflife.yml"
+def said(project, week_later):  # noqa: ARG001
+    """What is said once the waivers are taken out again, and the dashboard gets a limit."""
+    file = project.path / "models/_shelflife.yml"
     document = yaml.safe_load(file.read_text())
     for entry in document["models"]:
         meta = entry["config"]["meta"]
@@ -246,13 +257,9 @@ def spoilt(week_later):
     board = BOARD | {"depends_on": ["ref('dim_weekly')"], "config": limit}
     project.write("models/uses.yml", {"exposures": [board]})
     project.dbt("run", "--select", "rare", "over_rare", "by_hand", "mart")
-    return project
-
-
-@pytest.fixture(scope="module")
-def said(spoilt):
     names = ("over_rare", "mart", "board")
-    return dict(zip((*names, "report"), told(spoilt, *names), strict=True))
+    texts = dict(zip((*names, "report"), told(project, *names), strict=True))
+    return texts | {"suggest": words(project.shelflife("suggest").stdout)}
 
 
 def test_no_new_rows_is_traced_to_the_incremental_model(said):
@@ -273,7 +280,7 @@ def test_a_table_named_in_sql_is_traced_to_its_model(said):
     assert "Nothing measures raw.rates in the SQL of by_hand Age unknown" in said["report"]
 
 
-def test_a_limit_that_is_tighter_than_a_model_behind_it_gets_the_choice(spoilt, said):
+def test_a_limit_that_is_tighter_than_a_model_behind_it_gets_the_choice(said):
     assert section(said["board"], "(stale input)", "How the data") == (
         "Its data from raw.orders through dim_weekly is 6d 23h old, over the limit of 30h."
         " ↳ Rebuild what it reads, with dbt build --select +exposure:board."
@@ -284,4 +291,4 @@ def test_a_limit_that_is_tighter_than_a_model_behind_it_gets_the_choice(spoilt, 
         "board.fresh (models/uses.yml) allows 30h, but dim_weekly, behind it, is built every 7d."
         " Build that more often, or loosen this limit."
         " If it is slow on purpose, give its check `reference_data: true`."
-    ) in words(spoilt.shelflife("suggest").stdout)
+    ) in said["suggest"]
