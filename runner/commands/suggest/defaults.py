@@ -15,7 +15,7 @@ _MOST_SPARE = 3  # models that take a default without needing it, for each one t
 class Default(Struct, frozen=True):
     folder: tuple[str, ...]  # as under `models:` in dbt_project.yml; empty for a source
     members: Sequence[Asset]
-    agreed: Sequence[Proposal]  # the drafts that it stands for
+    agreed: Sequence[Proposal]  # the drafts that it stands for, any placeholders first
     spare: int  # how many other models take it
 
 
@@ -70,21 +70,22 @@ def _default(folder: tuple[str, ...], members: Sequence[Asset], drafted: Drafted
         return None  # it would mostly check the middle, or reach into a folder such as staging
     if not all(_could_keep(drafted.spare.get(it.id), agreed[0]) for it in takers):
         return None
+    agreed = sorted(agreed, key=lambda draft: not draft.limit.is_placeholder)
     return Default(folder, members, agreed, len(takers))
 
 
 def _terms(draft: Proposal) -> tuple[object, ...]:
-    """Drafts agree if they would be written alike, and their comments warn of the same."""
+    """Drafts agree if they would be written alike, and all or none of them would warn at once."""
     column = draft.named_column and draft.named_column.name
-    warnings = draft.limit.is_placeholder, draft.is_late
-    return column, draft.clock, draft.limit.bare, draft.is_reference, warnings
+    return column, draft.clock, draft.limit.bare, draft.is_reference, draft.is_late
 
 
 def _has_its_own(member: Asset, default: Proposal, drafted: Drafted) -> bool:
     """Whether it has, or is about to have, a declaration that the default cannot alter."""
     if draft := drafted.in_meta.get(member.id):  # one with no clock would take the default's column
         return not (draft.candidate.has_own_clock and default.named_column)
-    is_drafted = member.id in drafted.in_tests or member.id in drafted.waivers
+    waiver = drafted.waivers.get(member.id)
+    is_drafted = member.id in drafted.in_tests or (waiver is not None and waiver.value is False)
     return (is_drafted or member.has_test or member.has_meta) and not member.inherits_clock
 
 
