@@ -33,6 +33,10 @@ def is_load_time(column: Column) -> bool:
     return bool(_LOADED.search(_words(column)))
 
 
+def is_update_time(column: Column) -> bool:
+    return is_load_time(column) or bool(_CHANGED.search(_words(column)))
+
+
 def shortlist(candidate: Candidate) -> list[Column]:
     """The columns worth measuring, by their types and names. A loaded_at_field comes first."""
     if candidate.test == "dynamic_table_fresh":

@@ -1,11 +1,11 @@
 """Draft the checks that a project lacks.
 
 `inventory`, `catalog`, `evidence` and `trials` ask dbt and the warehouse. The others decide:
-`candidates` picks the tables and their tests, `columns` the column, `cadence` the limit,
-`unmeasured` deals with inputs that have no clock, and `lineage` fits a check with no column to the
-`routes` of its data. Of all those drafts, `needed` keeps the few that catch as much, and `defaults`
-joins those that agree. `entries` puts the result in dbt's terms, for `schema_yml` to print or
-`writing` to add to the project.
+`candidates` picks the tables and their tests, `columns` and `calendars` the column, and `cadence`
+the limit. `unmeasured` deals with inputs that have no clock, and `lineage` fits a check with no
+column to the `routes` of its data. Of all those drafts, `needed` keeps the few that catch as much,
+and `defaults` joins those that agree. `entries` puts the result in dbt's terms, for `schema_yml` to
+print or `writing` to add to the project.
 """
 
 from zoneinfo import ZoneInfo
@@ -15,6 +15,7 @@ from ...pipeline.history.store import ReadOnlyHistory
 from ...pipeline.sensor import Sensor
 from ...shared.console import spinner
 from ...shared.errors import ShelflifeError
+from .calendars import without_calendar_columns
 from .candidates import find_candidates
 from .catalog import read_catalog
 from .entries import Suggestions, as_drafts
@@ -49,12 +50,13 @@ def draft_checks(sensor: Sensor) -> Suggestions:
         graph, checks = Graph.of(inventory.assets), plan.checks
 
         proposals, unfit = propose_all(evidence, graph, checks, zone)
+        proposals = without_calendar_columns(proposals, checks, graph)
         proposals = proposals if by_name else without_repeated_columns(proposals, checks, graph)
         waivers = opt_outs(passed_over + unfit, graph, inventory)
         proposals, unmeasured = around_unmeasured(proposals, waivers, checks, graph)
         proposals, unfed, flow = follow_lineage(proposals, checks, graph, builds, zone)
         proposals, spare = (proposals, []) if by_name else needed_and_spare(proposals, checks, flow)
-        waivers = [*resting_models(proposals, checks, flow), *waivers]
+        waivers = [*resting_models([*proposals, *spare], checks, flow), *waivers]
         proposals = with_expected_warnings(proposals, judge, now)
         remarks = review(checks, inventory, flow, reader.track_records(), zone)
 

@@ -24,6 +24,13 @@ class Graph(Struct, frozen=True):
         least = self.least_downstream(dict.fromkeys(ids, 0))
         return {id_ for id_, value in least.items() if value < inf}
 
+    def downstream_of(self, ids: Iterable[str]) -> set[str]:
+        """These nodes, and all that read them at any depth."""
+        found = set(ids)
+        for id_, parents in self.parents.items():
+            found |= set() if found.isdisjoint(parents) else {id_}
+        return found
+
     def least_downstream(self, values: Mapping[str, float]) -> dict[str, float]:
         """For each node, the least value of all that read it, at any depth. Infinite for none."""
         least = dict.fromkeys(self.parents, inf)

@@ -4,6 +4,7 @@ The drafts count as checks, since they are meant to be saved together.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -183,9 +184,9 @@ def resting_models(
         if not (asset and asset.takes_settings and proposal.candidate.is_incremental):
             continue
         inputs_move = any(route.feed.seconds < rest for route in flow.routes[id_])
-        if inputs_move and rest > max(tightest[id_], 2 * flow.paces[id_].wait):
+        limit = min(tightest[id_], proposal.limit.seconds if proposal.follows_lineage else inf)
+        if inputs_move and rest > max(limit, 2 * flow.paces[id_].wait):
             note = f"It normally goes {roughly(rest)} with no newer row while its inputs move."
-            summary = (
-                f"{asset.label} may go {proposal.limit} with no new rows, unseen by its readers."
-            )
+            how_long = proposal.limit if proposal.column else "any time"
+            summary = f"{asset.label} may go {how_long} with no new rows, unseen by its readers."
             yield Waiver(asset, {"allow_no_new_rows": True}, note, summary)

@@ -39,7 +39,8 @@ def without_repeated_columns(
         if draft and draft.column:
             name = draft.column.name.lower()
             is_repeated = any(n == name and it.is_within(draft.limit) for n, it in after[id_])
-            if is_repeated and draft.without_column and not unmeasured[id_]:
+            is_made_anew = draft.candidate.is_built and not draft.candidate.is_incremental
+            if is_repeated and is_made_anew and draft.without_column and not unmeasured[id_]:
                 drafts[id_] = draft.without_column
             else:
                 columns.add((name, draft.limit.bare))

@@ -44,7 +44,7 @@ class Proposal(Struct, frozen=True):
     is_reference: bool = False
     rests_for: float = 0  # the longest that its column normally stands still
     is_late: bool = False  # it would warn at once
-    without_column: "Proposal | None" = None  # for a table that can do without it
+    without_column: "Proposal | None" = None  # for a table that has loads or builds to go by
 
     @property
     def named_column(self) -> Column | None:
@@ -133,17 +133,12 @@ def propose(evidence: Evidence, zone: ZoneInfo) -> Proposal | Omission:
 def _by_column_or_arrival(
     evidence: Evidence, on_column: Proposal | None, zone: ZoneInfo
 ) -> Proposal:
-    candidate, on_arrival = evidence.candidate, _by_arrival(evidence, zone)
+    on_arrival = _by_arrival(evidence, zone)
     if not on_column:
         return on_arrival
     if flaw := _flaw(evidence, on_column, on_arrival.limit, zone):
         return replace(on_arrival, notes=(*on_arrival.notes, flaw))
-    is_made_anew = candidate.is_built and not candidate.is_incremental
-    return replace(
-        on_column,
-        rests_for=_usual_rest(evidence, zone),
-        without_column=on_arrival if is_made_anew else None,
-    )
+    return replace(on_column, rests_for=_usual_rest(evidence, zone), without_column=on_arrival)
 
 
 def _usual_rest(evidence: Evidence, zone: ZoneInfo) -> float:
