@@ -234,7 +234,8 @@ def ticks(project, first_draft):
     unchecked = {name: [] for name in (*SOURCES, "timeless", "at_rest", "broken", "absent")}
     project.table("raw.declared", "taken timestamp, loaded_at timestamp", [(PRESENT, PRESENT)])
     own_field = {"config": {"loaded_at_field": "taken"}}
-    project.source("raw", beats=beats, declared=own_field, **unchecked)
+    project.table("raw.misdeclared", "loaded_at timestamp", [PRESENT])
+    project.source("raw", beats=beats, declared=own_field, misdeclared=own_field, **unchecked)
     project.table("shop_raw.later", "_dlt_load_id text")
     mart = fresh("eager", "1h", column_name="beat_at")
     project.model("mart", "-- {{ source('shop_raw', 'orders') }}\nselect 1", mart)
@@ -273,6 +274,7 @@ def test_each_source_gets_its_column_and_limit(project, second_draft):
         expected["raw.mixed_case"] = draft("8h", "loadedat")
     assert drafted(second_draft) == expected | {
         "raw.declared": draft("30h"),
+        "raw.misdeclared": draft("30h", "loaded_at"),
         "shop_raw.later": draft("30h", test="dlt_fresh"),
     }
 
@@ -349,7 +351,7 @@ def timeless(new_project):
     project.configure({"models": {"shop": {"+materialized": "table"}}})
     for name, (parents, _, _) in TIMELESS.items():
         project.write(f"models/{name}.sql", reading(*parents))
-    project.write("models/new.sql", reading("files.orders"))  # `daily` speaks for it
+    project.write("models/staging/new.sql", reading("files.orders"))  # `daily` speaks for it
     project.write("models/slow.sql", f"{reading('raw.countries')}, '{NOW}'::timestamp as loaded_at")
     project.dbt("run", "--select", "new", *TIMELESS)
     project.insert(

@@ -110,11 +110,19 @@ def _declared(
         return Candidate(replace(table, columns=()) if is_unread else table, "fresh", asset)
     elif not _is_dlt_internal(table, datasets):
         loads = datasets.get(table.dataset)
+        if _lacks_its_field(asset, table):
+            asset = replace(asset, loaded_at=None)
         return Candidate(table, "dlt_fresh" if loads else "fresh", asset, loads)
     else:
         why = "One of dlt's nested, staging or own tables; the root table speaks for it"
         return Omission(asset.label, why, asset.id)
     return Omission(asset.label, why)
+
+
+def _lacks_its_field(asset: Asset, table: Table) -> bool:
+    """A `loaded_at_field` that is set for a whole source may be no column of some of its tables."""
+    name = (asset.loaded_at or "").strip('"')
+    return name.isidentifier() and not table.column(name)
 
 
 def _in_a_package(asset: Asset) -> str:
