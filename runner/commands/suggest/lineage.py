@@ -133,7 +133,7 @@ def _fitted(proposal: Proposal, flow: Flow) -> Proposal | Omission:
     if not proposal.candidate.is_built:
         feed = min((route.feed for route in routes), key=lambda feed: feed.seconds)
         limit = Limit(feed.seconds, feed.on_weekdays, is_placeholder=False)
-    if proposal.candidate.is_incremental:
+    if proposal.candidate.is_incremental and not proposal.rests_for:
         notes.append("If it often takes no new rows, add `allow_no_new_rows: true`.")
 
     binding = [r for r in routes if r.peak > flow.references.get(r.reference or "", -1)]
