@@ -51,6 +51,8 @@ def load_macros(**variables):
     package = SimpleNamespace()
     context = {
         "shelflife": package,
+        "adapter": {"dispatch": lambda name, _: getattr(package, f"duckdb__{name}")},
+        "execute": False,
         "project_name": "shop",
         "invocation_args_dict": {},
         "var": variables.get,

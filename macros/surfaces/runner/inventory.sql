@@ -101,11 +101,11 @@
 
 {# Only a build finds the tables that a macro names. A model that has gained an input since may have declared them. #}
 {% macro named_in_last_build(asset, place) %}
-    {% set reads = shelflife.recorded_forms().get(place and place.key, {}).get("reads") or "" %}
+    {% set reads = shelflife.recorded_definitions().get(place and place.key, {}).get("reads") or "" %}
     {% if '"named ' not in reads or shelflife.nodes_read(asset) | reject("in", fromjson(reads)) | list %}
         {{ return([]) }}
     {% endif %}
-    {{ return(shelflife.names_among(fromjson(reads), asset)) }}
+    {{ return(shelflife.named_tables_among(fromjson(reads), asset)) }}
 {% endmacro %}
 
 
