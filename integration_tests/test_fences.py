@@ -12,7 +12,7 @@ from integration_tests.harness.project import ROOT
 
 INTERNALS = (
     r"\bmanifest\b|adapter\.config|\bcontext[.\[]|thread_id|builtins\.(ref|source|var)\."
-    r"|graph\.(setdefault|update)|is has_method"
+    r"|graph\.(setdefault|update)|is has_method|__\w+_attr__|\"operation\."
 )
 CODE = {
     path.relative_to(ROOT).as_posix(): re.sub(r"(?s)\{#.*?#\}", "", path.read_text("utf-8"))

@@ -225,7 +225,7 @@ def test_a_model_that_only_appends_is_built_only_at_a_pace_of_its_own(new_projec
     project.dbt("build")
     runner = due(days)
     why = (
-        "it only appends, and does not read its own table, so an extra run would double rows."
+        "it may only append, and does not read its own table, so an extra run could double rows."
         " Give it `rebuild_every` in its meta.shelflife"
     )
 

@@ -48,7 +48,7 @@
         ) %}
     {% endif %}
     {# A rebuild's own run must not be stopped by the staleness that it came to mend. #}
-    {{ return("warn" if mode == "fail" and execute and env_var("SHELFLIFE_SELECT", "") else mode) }}
+    {{ return("warn" if mode == "fail" and execute and shelflife.is_rebuild() else mode) }}
 {% endmacro %}
 
 
@@ -64,7 +64,7 @@
     {% do known.update({} if known else {"why": (
         "the var shelflife_hooks is false" if not shelflife.wants_hooks()
         else "`+enabled: false` on the package's models has disabled its hooks too; put it under `shelflife: freshness:`"
-        if shelflife.is_dbt_v1() and "operation.shelflife.shelflife-on-run-end-0" not in graph.nodes
+        if shelflife.are_hooks_disabled()
         else none
     )}) %}
     {{ return(known["why"]) }}

@@ -53,6 +53,7 @@ def load_macros(**variables):
         "shelflife": package,
         "adapter": {"dispatch": lambda name, _: getattr(package, f"duckdb__{name}")},
         "execute": False,
+        "flags": {"WHICH": "parse"},
         "project_name": "shop",
         "invocation_args_dict": {},
         "var": variables.get,

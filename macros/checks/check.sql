@@ -101,7 +101,7 @@
     {% set name, owners = asset.config.get("group"), shelflife.memory().group_owners %}
     {% if name and not owners %}
         {% for id, group in graph.groups.items() %}
-            {% do owners.update({id.split(".", 2)[2]: group.get("__group_attr__", group).owner}) %}
+            {% do owners.update({id.split(".", 2)[2]: shelflife.owner_of_group(group)}) %}
         {% endfor %}
     {% endif %}
     {{ return(owners.get(name)) }}

@@ -8,6 +8,18 @@
 {% macro is_dbt_v1() %} {{ return(shelflife.manifest() is not none) }} {% endmacro %}
 
 
+{# dbt v1 lists each hook that is enabled as a node, under an id that it does not document. #}
+{% macro are_hooks_disabled() %}
+    {{ return(shelflife.is_dbt_v1() and "operation.shelflife.shelflife-on-run-end-0" not in graph.nodes) }}
+{% endmacro %}
+
+
+{# dbt v2 keeps a group's own fields one level down. #}
+{% macro owner_of_group(group) %}
+    {{ return(group.get("__group_attr__", group).owner) }}
+{% endmacro %}
+
+
 {# Whether source() may give another place than `graph` does: the project overrides it, or we cannot tell. #}
 {% macro may_override_source() %}
     {% set manifest = shelflife.manifest() %}

@@ -9,14 +9,14 @@
 {% endmacro %}
 
 
-{# Every entry, with the macro that writes it. test_fences.py holds this list to what is used. #}
+{# Every entry. Those that macros share name their writer. test_fences.py holds this list to what is used. #}
 {% macro blank_memory() %}
     {# Messages from a hook to the tests and hooks after it, to which dbt passes no argument. #}
     {% set messages = {
         "attempts": "record_attempts: what this run built, for the last hook",
         "builds_recorded": "record_builds: the models of this run are built, and on record",
         "existing_models": "note_existing_models: which were there before the run",
-        "leased_models": "record_start: what this run has told other runs that it builds",
+        "leased_models": "take_lease: what this run has told other runs that it builds",
         "lock_timeouts": "query_error on PostgreSQL: a table stayed locked, so wait less",
         "passed_tests": "before_tests: the relation that each was judged on",
         "reading_inputs": "before_run: a lock on a table is worth a long wait now",
@@ -51,9 +51,9 @@
         "to_be_built": "to_be_built: a pass over the selection, or in a retry a query",
     } %}
 
-    {# Answers that one macro keeps so as not to work them out again. #}
+    {# Answers that one macro both writes and reads, so as not to work them out again. #}
     {% set answers = (
-        "abilities bare_probes checks clock declarations edges environment folder_declarations formats"
+        "abilities bare_probes checks clock declarations dialect edges environment folder_declarations formats"
         " group_owners ids_by_selector later_format located metas_by_folder named_by_selection newest no_hooks"
         " outline project quoted_case sql_with_times table_prefix tightest_limit verdicts"
     ) %}

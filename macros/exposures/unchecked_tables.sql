@@ -59,8 +59,8 @@
     ),
 
     {#
-        Nobody has given these tables a limit, so each holding borrows one. Slow data behind a checked
-        model is that model's to answer for, and stays out of the age. Rules are not applied here.
+        These tables have no limit, so each holding is held to one from its origin or its path. Slow data
+        behind a checked model stays out of the age, since that check judges it. Calendars and schedules are ignored.
     #}
     table_holdings as (
         select

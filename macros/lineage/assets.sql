@@ -8,8 +8,9 @@
     measured_checks   its checks on any clock but lineage, by check_id
     origins           one for each of those checks, or an `unchecked` one for a source that has none
     reference_limits  the limits of its checks that have reference_data
-    unbuilt_kind      the kind of holding that it gives its readers if it is a table with no recorded
-                      build. Another team may build a package's table, so that is like a source
+    unbuilt_kind      what its readers hold if it is a table with no recorded build: `build`, of unknown
+                      age. Another team may build a package's table, so that gives `unchecked`, or
+                      `none` if it opts out or is measured
 
     A macro call costs as much as ten lines of Jinja, so macros in this folder take many assets at once.
 #}

@@ -6,7 +6,8 @@
     {% set known = shelflife.memory().follows_lineage %}
     {% if not known %}
         {% do known.update(it_does=shelflife.tightest_lineage_limit() is not none) %}
-        {% for node in shelflife.outline().nodes.values() if node["config"]["materialized"] == "incremental" %}
+        {% set made_anew = shelflife.made_anew() %}
+        {% for node in shelflife.outline().nodes.values() if node["resource_type"] == "model" and node["config"]["materialized"] not in made_anew %}
             {% if known["it_does"] %} {% break %} {% endif %}
             {% do known.update(it_does=shelflife.loading_of(node) in ("window", "batches")) %}
         {% endfor %}
@@ -40,12 +41,9 @@
     {% set clocks = asset.measured_checks.values() | map(attribute="clock") | list %}
     {% if "build" in clocks and asset.id in building %} {{ return(true) }} {% endif %}
 
-    {% set shown = [asset.id] %}
-    {% for id in shown %}
-        {% set other = shelflife.lineage_asset(id) %}
-        {% if other.kind not in ("table", "seed") %}
-            {% do shown.extend(other.parents | reject("in", shown) | list) %}
-        {% elif id in building %} {{ return(true) }}
+    {% for id in shelflife.ancestry([asset.id], only_behind={}) if id in building %}
+        {% if shelflife.lineage_asset(id).kind in ("table", "seed") %}
+            {{ return(true) }}
         {% endif %}
     {% endfor %}
     {{ return(false) }}

@@ -27,7 +27,7 @@
 {% endmacro %}
 
 
-{# The same in SQL, for each value of `keys`. It adds `last_arrived_at`, which the dropped rows count toward. #}
+{# In SQL, only the oldest and the newest, for each value of `keys`. Dropped rows still count toward `last_arrived_at`. #}
 {% macro decisive_sql(holdings, keys) %}
     {% set alike = (
         "partition by " ~ keys ~ ", kind, problem, own_seconds, own_rule,"

@@ -51,7 +51,7 @@
         union
         select relation_key from holdings join changed on changed_id = via_id
         union
-        select relation_key from holdings join changed on position(changed_id in path_ids) > 0
+        select relation_key from holdings join changed on {{ shelflife.contains("path_ids", "changed_id") }}
         where path_ids != ''
     {% endset %}
     {% set assets, keys, rows = shelflife.lineage_assets(), [], [] %}

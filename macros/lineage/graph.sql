@@ -8,7 +8,7 @@
     {% set defers = building is not none and shelflife.defers() %}
     {% set assets, parents = shelflife.lineage_assets(ids), {} %}
 
-    {# Jinja has no `while`. Each pass takes one level, and a node may be met twice: here and deferred. #}
+    {# Jinja has no `while`. Each pass takes one level, and a node may be met twice: here and deferred. `+ []` copies a list. #}
     {% set next_level = ids | list + [] %}
     {% for _ in [none] * (2 * shelflife.outline().nodes | length) %}
         {% if not next_level %} {% break %} {% endif %}

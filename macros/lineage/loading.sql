@@ -8,19 +8,15 @@
     window      does not read its own table, or also filters by the present, so it may load only recent rows
     append      neither reads its own table nor replaces rows, so every run adds its rows again
 
-    This is read from the code. Where that is unclear, it gives the kind under which a rebuild neither loses nor doubles a row.
+    This is read from the model's code and config. With no sign of the other kinds it is `append`, which
+    is never rebuilt unasked. That goes for a custom materialization too, whose own code may do anything.
 #}
 {% macro loading_of(node) %}
     {% set config = node["config"] %}
-    {% set made_anew = (
-        "table", "view", "ephemeral", "seed", "materialized_view", "dynamic_table", "external",
-        "table_function", "function", "exposure",
-    ) %}
     {% if node["resource_type"] == "snapshot" %} {{ return("snapshot") }}
-    {% elif node["resource_type"] != "model" or config["materialized"] in made_anew %}
+    {% elif node["resource_type"] != "model" or config["materialized"] in shelflife.made_anew() %}
         {{ return(none) }}
     {% elif config.get("incremental_strategy") == "microbatch" %} {{ return("batches") }}
-    {% elif config["materialized"] != "incremental" %} {{ return("window") }}
     {% elif config.get("full_refresh") %} {{ return(none) }}
     {% endif %}
 
@@ -32,6 +28,12 @@
         else "increments" if reads_itself and not shelflife.goes_by_the_clock(node, code)
         else "window"
     ) }}
+{% endmacro %}
+
+
+{# The materializations that keep no row from one build to the next. #}
+{% macro made_anew() %}
+    {{ return("table view ephemeral seed materialized_view dynamic_table external table_function".split()) }}
 {% endmacro %}
 
 

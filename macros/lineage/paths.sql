@@ -5,6 +5,7 @@
     origins   the origins of the asset there
     holdings  the stored holdings of the table there
     inner     what a view there reads besides its parents: its named tables, or its refresh
+    asset     nothing. Blame uses such paths to list all that is upstream
 #}
 {% macro new_path(end_type, position) %}
     {{ return({"end_type": end_type, "path_seconds": 0, "path_rules": "", "spans": [(position, position)]}) }}

@@ -1,5 +1,5 @@
 {# Record that this run has started, and what it means to build. #}
-{% macro record_start() %}
+{% macro take_lease() %}
     {% set nodes, rows = shelflife.outline().nodes, [] %}
     {% for ids in shelflife.to_be_built() | batch(2000) %}
         {% set assets = {} %}

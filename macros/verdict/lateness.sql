@@ -39,7 +39,7 @@
         from
             waiting
             {% if rules %} {{ shelflife.join_deadlines(limits, starts) }} {% endif %}
-            {{ shelflife.computed_once() }}
+            {{ shelflife.abilities().computed_once }}
     ),
 
     dated as (
@@ -52,7 +52,7 @@
                     {{ shelflife.late_under(limit) }}, {{ shelflife.late_under("path") }}
                 ) as {{ limit }}_late_at
             {% endfor %}
-        from timed {{ shelflife.computed_once() }}
+        from timed {{ shelflife.abilities().computed_once }}
     )
 {% endmacro %}
 
@@ -60,7 +60,3 @@
 {% macro late_under(limit) %}
     {{ return(shelflife.least(["greatest(" ~ limit ~ "_aged_at, own_limit_at)", limit ~ "_waited_at"])) }}
 {% endmacro %}
-
-
-{# A deadline has passed at this time if it is no later than the cutoff. As with an age, only whole seconds count. #}
-{% macro cutoff(micros) %} {{ return("(" ~ micros ~ " - 1000000)") }} {% endmacro %}

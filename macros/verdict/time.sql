@@ -10,6 +10,10 @@
 {% endmacro %}
 
 
+{# The same for times in microseconds: at this time, a deadline has passed if it is no later than the cutoff. #}
+{% macro cutoff(micros) %} {{ return("(" ~ micros ~ " - 1000000)") }} {% endmacro %}
+
+
 {# A time as a whole number of microseconds, which Jinja can compare and subtract. #}
 {% macro micros(time) %}
     {{ return(shelflife.micros_between(shelflife.time("1970-01-01"), time)) }}

@@ -20,7 +20,7 @@
     {% set lineage = "lineage" in features %}
     {% set schedule, calendar = "schedule" in features, "calendar" in features %}
 
-    {% set findings, once = shelflife.findings(features), shelflife.computed_once() %}
+    {% set findings, once = shelflife.findings(features), shelflife.abilities().computed_once %}
 
     {# Each age that counts toward a limit, as (from, to). #}
     {% set ages = {"age": ("aged_from", "checked_at")} %}
@@ -264,7 +264,7 @@
 {% endmacro %}
 
 
-{# What is found of a check on the lineage clock that could be measured. Its holds have given the deadlines. #}
+{# What is found of a check on the lineage clock that could be measured. Its holdings have given the deadlines. #}
 {% macro lineage_finding(has_schedules) %}
     case
         when {{ shelflife.is_past("due_by", "checked_at") }}

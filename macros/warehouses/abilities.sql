@@ -1,6 +1,6 @@
 {# Facts and limits of the warehouse. Each gives only what differs from these. docs/architecture.md explains them. #}
 {% macro abilities() %}
-    {% set known = shelflife.memory().abilities %}
+    {% set known = shelflife.memory().abilities if execute else {} %}
     {% if not known %}
         {% do known.update({
             "types": {},

@@ -37,11 +37,11 @@
 {% endmacro %}
 
 
-{# The same, given the select's `columns` from dbt, and SQL for the type of the value {}. It reads no row. #}
-{% macro types_by_query(select, columns, type_of) %}
-    {% set names, types = columns | map(attribute="name") | list, [] %}
+{# The same, given the select's `columns` from dbt. It reads no row. #}
+{% macro types_by_query(select, columns) %}
+    {% set names, types, quote = columns | map(attribute="name") | list, [], shelflife.abilities().quote %}
     {% for name in names %}
-        {% do types.append(type_of.format('asked."' ~ name.replace('"', '""') ~ '"') ~ " as type_" ~ loop.index) %}
+        {% do types.append(shelflife.dialect().type_of.format("asked." ~ quote ~ name.replace(quote, quote ~ quote) ~ quote) ~ " as type_" ~ loop.index) %}
     {% endfor %}
     {{ return(dict(zip(names, shelflife.query(
         "select " ~ types | join(", ") ~ " from (select 1 as id) as one left join (" ~ select ~ ") as asked on false"

@@ -18,21 +18,13 @@
 {% endmacro %}
 
 
-{# A join that gives a row for each number from `first` up to but not including `stop`, as alias.value. Cast that. #}
+{# A join that gives a row for each number from `first` up to but not including `stop`, as alias.value, of any type. #}
 {% macro each_number(first, stop, alias) %}
-    {{ return(adapter.dispatch("shelflife_each_number", "shelflife")(first, stop, alias)) }}
-{% endmacro %}
-
-{% macro default__shelflife_each_number(first, stop, alias) %}
-    {{ return("cross join generate_series(" ~ first ~ ", " ~ stop ~ " - 1) as " ~ alias ~ "(value)") }}
+    {{ return(shelflife.dialect().each_number.format(first, stop, alias)) }}
 {% endmacro %}
 
 
-{# A join that gives a row for each item of a comma-separated text, as alias.value. Cast that. #}
+{# A join that gives a row for each item of a comma-separated text, as alias.value, of any type. #}
 {% macro each_item(text, alias) %}
-    {{ return(adapter.dispatch("shelflife_each_item", "shelflife")(text, alias)) }}
-{% endmacro %}
-
-{% macro default__shelflife_each_item(text, alias) %}
-    {{ return("cross join unnest(string_to_array(" ~ text ~ ", ',')) as " ~ alias ~ "(value)") }}
+    {{ return(shelflife.dialect().each_item.format(text, alias)) }}
 {% endmacro %}

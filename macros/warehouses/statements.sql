@@ -34,31 +34,19 @@
 
 {# A statement that gives a table the rows of another in place of its own, and makes it if need be. #}
 {% macro copy_table(original, copy) %}
-    {{ return(adapter.dispatch("shelflife_copy_table", "shelflife")(original, copy)) }}
-{% endmacro %}
-
-{% macro default__shelflife_copy_table(original, copy) %}
-    {{ return("create or replace table " ~ copy ~ " as select * from " ~ original) }}
+    {{ return(shelflife.dialect().copy_table.format(original, copy)) }}
 {% endmacro %}
 
 
 {# A statement that deletes the rows of a table, `stored`, that match some row of a select, `given`. #}
 {% macro delete_matching(table, select, condition) %}
-    {{ return(adapter.dispatch("shelflife_delete_matching", "shelflife")(table, select, condition)) }}
-{% endmacro %}
-
-{% macro default__shelflife_delete_matching(table, select, condition) %}
-    {{ return("delete from " ~ table ~ " as stored using (" ~ select ~ ") as given where " ~ condition) }}
+    {{ return(shelflife.dialect().delete_matching.format(table, select, condition)) }}
 {% endmacro %}
 
 
 {# A statement that makes `assignments` in the rows of a table that match a row of a select. Leave columns unqualified. #}
 {% macro update_matching(table, select, condition, assignments) %}
-    {{ return(adapter.dispatch("shelflife_update_matching", "shelflife")(table, select, condition, assignments)) }}
-{% endmacro %}
-
-{% macro default__shelflife_update_matching(table, select, condition, assignments) %}
-    {{ return("update " ~ table ~ " set " ~ assignments ~ " from (" ~ select ~ ") as given where " ~ condition) }}
+    {{ return(shelflife.dialect().update_matching.format(table, select, condition, assignments)) }}
 {% endmacro %}
 
 
@@ -113,10 +101,6 @@
 {% macro default__shelflife_failing_statement(literal) %}
     {{ return("select error(" ~ literal ~ ")") }}
 {% endmacro %}
-
-
-{# Ends a select whose columns are used many times, so that no expression is copied into each use. #}
-{% macro computed_once() %} {{ return(shelflife.abilities().computed_once) }} {% endmacro %}
 
 
 {# SQL without the blank lines that Jinja leaves. #}

@@ -17,11 +17,7 @@
 
 {# A value as text with no collation, which tells `eu` from `EU`, and which every function takes. #}
 {% macro plain_text(value) %}
-    {{ return(adapter.dispatch("shelflife_plain_text", "shelflife")(value)) }}
-{% endmacro %}
-
-{% macro default__shelflife_plain_text(value) %}
-    {{ return(shelflife.cast_as(value, "varchar")) }}
+    {{ return(shelflife.dialect().plain_text.format(value)) }}
 {% endmacro %}
 
 
@@ -40,75 +36,47 @@
 
 {# Whether the whole of a text matches a regular expression with no quote or backslash in it. #}
 {% macro matches(text, pattern) %}
-    {{ return(adapter.dispatch("shelflife_matches", "shelflife")(text, pattern)) }}
-{% endmacro %}
-
-{% macro default__shelflife_matches(text, pattern) %}
-    {{ return("regexp_like(" ~ text ~ ", '^(" ~ pattern ~ ")$')") }}
+    {{ return(shelflife.dialect().matches.format(text, pattern)) }}
 {% endmacro %}
 
 
 {# Whether a text has another in it. #}
 {% macro contains(text, part) %}
-    {{ return(adapter.dispatch("shelflife_contains", "shelflife")(text, part)) }}
-{% endmacro %}
-
-{% macro default__shelflife_contains(text, part) %}
-    {{ return("contains(" ~ text ~ ", " ~ part ~ ")") }}
+    {{ return(shelflife.dialect().contains.format(text, part)) }}
 {% endmacro %}
 
 
-{# A text's nth part, counted from 1, or null if that is empty or absent. A project can override dbt.split_part. #}
+{# A text's nth part, counted from 1, or null if that is empty or absent. Not dbt.split_part, which a project can override. #}
 {% macro nth_part(text, separator, n) %}
-    {{ return("nullif(split_part(" ~ text ~ ", '" ~ separator ~ "', " ~ n ~ "), '')") }}
+    {{ return(shelflife.dialect().nth_part.format(text, separator, n)) }}
 {% endmacro %}
 
 
 {# The text under a key of a JSON object. #}
 {% macro json_text(object, key) %}
-    {{ return(adapter.dispatch("shelflife_json_text", "shelflife")(object, key)) }}
-{% endmacro %}
-
-{% macro default__shelflife_json_text(object, key) %}
-    {{ return("(cast(" ~ object ~ " as json) ->> '" ~ key ~ "')") }}
+    {{ return(shelflife.dialect().json_text.format(object, key)) }}
 {% endmacro %}
 
 
 {# The greatest of those values that are not null. #}
 {% macro greatest(values) %}
-    {{ return(adapter.dispatch("shelflife_greatest", "shelflife")(values)) }}
-{% endmacro %}
-
-{% macro default__shelflife_greatest(values) %}
-    {{ return("greatest(" ~ values | join(", ") ~ ")") }}
+    {{ return(shelflife.dialect().greatest.format(values | join(", "))) }}
 {% endmacro %}
 
 
 {# The least of those values that are not null. #}
 {% macro least(values) %}
-    {{ return(adapter.dispatch("shelflife_least", "shelflife")(values)) }}
-{% endmacro %}
-
-{% macro default__shelflife_least(values) %}
-    {{ return("least(" ~ values | join(", ") ~ ")") }}
+    {{ return(shelflife.dialect().least.format(values | join(", "))) }}
 {% endmacro %}
 
 
 {# A join's condition that two values are equal, or both null. #}
 {% macro is_same(one, other) %}
-    {{ return(adapter.dispatch("shelflife_is_same", "shelflife")(one, other)) }}
-{% endmacro %}
-
-{% macro default__shelflife_is_same(one, other) %}
-    {{ return(one ~ " is not distinct from " ~ other) }}
+    {{ return(shelflife.dialect().is_same.format(one, other)) }}
 {% endmacro %}
 
 
 {# Whether a value has a type, as `column_types` names it. #}
 {% macro has_type(value, type) %}
-    {{ return(adapter.dispatch("shelflife_has_type", "shelflife")(value, type)) }}
-{% endmacro %}
-
-{% macro default__shelflife_has_type(value, type) %}
-    {{ return("typeof(" ~ value ~ ") = " ~ shelflife.literal(type)) }}
+    {{ return(shelflife.dialect().has_type.format(value, shelflife.literal(type))) }}
 {% endmacro %}

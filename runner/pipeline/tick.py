@@ -94,7 +94,7 @@ class Ticker:
             due = recorder.record(self._interval)
 
         went_well = self._send_alerts(due, measurement.compiled)
-        measurement.require_complete()  # only now, so that the end of a last check has been told
+        measurement.require_complete()  # after the alerts, which may say that no check is left
         went_well &= self._report_outage_or_its_end(due, declared, measurement)
         heartbeat_url = settings.heartbeat_url if went_well and settings.can_alert else None
         went_well &= self._send_heartbeat(heartbeat_url)

@@ -1,7 +1,7 @@
 {#
     The probes for a test of checks that go by builds, on the build or the lineage clock.
 
-    Builds are recorded after the last test. So holdings `dbt build`, whatever the run selected
+    Builds are recorded after the last test. So during `dbt build`, whatever the run selected
     upstream of a test counts as built just now, from the inputs that were read when it started.
 #}
 {% macro built_probes(checks, is_recorded) %}

@@ -13,7 +13,6 @@
             {% do shelflife.log_findings(shelflife.findings_on(checks), checks, passed) %}
         {% endcall %}
     {% endif %}
-    {{ return("") }}
 {% endmacro %}
 
 
@@ -68,14 +67,11 @@
         {{ return({}) }}
     {% endif %}
 
-    {% set parents, suspects = shelflife.all_parents(), [] %}
-    {% for id in shelflife.children_first(parents) %}
-        {% if id in behind %}
-            {% do behind.update(dict.fromkeys(parents[id])) %}
-            {% for check in shelflife.checks_of(id) if check["test_id"] not in passed %}
-                {% do suspects.append(dict(check)) %}
-            {% endfor %}
-        {% endif %}
+    {% set behind, suspects = shelflife.relatives(behind | list, "parents", ""), [] %}
+    {% for id in behind %}
+        {% for check in shelflife.checks_of(id) if check["test_id"] not in passed %}
+            {% do suspects.append(dict(check)) %}
+        {% endfor %}
     {% endfor %}
 
     {# What is deferred has its builds in another environment. #}

@@ -11,7 +11,7 @@
 {% macro start_run() %}
     {% set reasons_to_stop = [] %}
     {% call shelflife.attempt("record that this run has started") %}
-        {% do shelflife.record_start() %}
+        {% do shelflife.take_lease() %}
     {% endcall %}
     {% call shelflife.attempt("look for other runs of the same models") %}
         {% set rivals = shelflife.rival_runs() if shelflife.memory().leased_models else {} %}
@@ -37,10 +37,10 @@
     {% set others, at_risk, rivals = shelflife.query(select), {}, {} %}
     {% if not others %} {{ return({}) }} {% endif %}
 
-    {% set replaced_whole = ("table", "view", "seed", "materialized_view", "dynamic_table") %}
+    {% set made_anew = shelflife.made_anew() %}
     {% for id, key in shelflife.memory().leased_models.items() %}
         {% set node = shelflife.outline().nodes[id] %}
-        {% if shelflife.is_rebuild() or node["config"]["materialized"] not in replaced_whole %}
+        {% if shelflife.is_rebuild() or node["config"]["materialized"] not in made_anew %}
             {% do at_risk.update({key: shelflife.asset_name(node)}) %}
         {% endif %}
     {% endfor %}

@@ -90,16 +90,13 @@
         "files": files,
         "abilities": warehouse,
         "timezone": zone,
-        "quote": warehouse["quote"],
-        "escapes_with_backslash": warehouse["escapes_with_backslash"],
         "unquoted_case": "any" if warehouse["ignores_case"] else warehouse["unquoted_case"],
-        "kinds": warehouse["type_kinds"],
         "queries": shelflife.suggest_queries(zone),
     }) %}
 {% endmacro %}
 
 
-{# Only a build finds the tables that a macro names. A model that has gained an input since may have declared them. #}
+{# The tables that a macro named in the last build. None if the model has a new input, which may be one of them. #}
 {% macro named_in_last_build(asset, place) %}
     {% set reads = shelflife.recorded_definitions().get(place and place.key, {}).get("reads") or "" %}
     {% if '"named ' not in reads or shelflife.nodes_read(asset) | reject("in", fromjson(reads)) | list %}

@@ -14,16 +14,16 @@
 
 {#
     The deadlines that a rebuild goes by, from the SQL that judges the checks. There is a row for
-    each of those limits and each `hold_key`, with when that data is older than the limit and when it is late.
+    each of those limits and each `holding_key`, with when that data is older than the limit and when it is late.
 
-    A key is that of a recorded hold; `built` or `rebuilt` and a relation, for its last build by
+    A key is that of a recorded holding; `built` or `rebuilt` and a relation, for its last build by
     anyone or by a rebuild; or `now` and an origin, for the newest data that a build would read.
     The verdicts on the origins go in the slot.
 
     A row allows for reference data between the origin and the table. That between the table and a
     check is added by `path_limits` in runner/pipeline/rebuilding/due_times.py, which picks a row.
 #}
-{% macro hold_deadlines(holds, checks, limits, slots) %}
+{% macro rebuild_deadlines(holdings, limits, slots) %}
     {% set distinct, origins = [], [] %}
     {% for key in (limits.values() | map(attribute="fail") | list + limits.values() | map(attribute="warn") | list) | unique %}
         {% do distinct.append({"limit_key": key, "due_seconds": key.split(" ")[0] | int, "due_rule": key.split(" ")[1]}) %}
@@ -44,7 +44,7 @@
         attempts as ({{ shelflife.stored("builds") }}),
 
         own_builds as (
-            select 'built ' || built_key as hold_key, {{ shelflife.micros("built_at") }} as as_of
+            select 'built ' || built_key as holding_key, {{ shelflife.micros("built_at") }} as as_of
             from ({{ shelflife.last_builds("select * from attempts") }}) as builds
             where built_at is not null
             union all
@@ -56,7 +56,7 @@
 
         keyed as (
             select distinct
-                hold_key,
+                holding_key,
                 kind,
                 origin,
                 recorded.as_of,
@@ -67,11 +67,11 @@
                 own_rule,
                 path_seconds,
                 path_rules
-            from ({{ holds }}) as recorded
+            from ({{ holdings }}) as recorded
             left join input_times on origin = input_check
-            where hold_key is not null
+            where holding_key is not null
             union all
-            select hold_key, 'own', null, as_of, as_of, null, null, 0, '', 0, ''
+            select holding_key, 'own', null, as_of, as_of, null, null, 0, '', 0, ''
             from own_builds
             union all
             select
@@ -90,7 +90,7 @@
             join input_times on origin = input_check
         ),
 
-        holds as (
+        limited_holdings as (
             select *, {{ shelflife.cast_as("null", "varchar") }} as problem
             from keyed
             cross join
@@ -99,8 +99,8 @@
                 ) as limits
         ),
 
-        {{ shelflife.holding_deadlines("holds", ["due"], shelflife.limit_rules(), shelflife.stored("sightings"), slots.now, assume_moved=true) }}
+        {{ shelflife.holding_deadlines("limited_holdings", ["due"], shelflife.limit_rules(), shelflife.stored("sightings"), slots.now, assume_moved=true) }}
 
-    select hold_key, limit_key, due_at as ages_at, due_late_at as late_at
+    select holding_key, limit_key, due_at as ages_at, due_late_at as late_at
     from dated
 {% endmacro %}

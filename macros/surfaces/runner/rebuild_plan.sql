@@ -5,15 +5,15 @@
     that opt out. Building one of `replaced` drops the views over it, `stored_views` included.
     `assumed` is that of the lineage plan.
 #}
-{% macro rebuild_plan(assets, checks, assumed, slots) %}
-    {% set nodes, steps = shelflife.outline().nodes, shelflife.lineage_assets() %}
+{% macro rebuild_plan(positions, checks, assumed, slots) %}
+    {% set nodes, assets = shelflife.outline().nodes, shelflife.lineage_assets() %}
     {% set models, timeless, databases = [], [], {} %}
-    {% for id, asset in assets.items() %}
+    {% for id, asset in positions.items() %}
         {% if asset["relation_key"] %}
-            {% set place = shelflife.locate(steps[id]["relation"]) %}
+            {% set place = shelflife.locate(assets[id]["relation"]) %}
             {% do databases.setdefault(place["database"], {}).update({place["schema"]: place}) %}
             {% do models.append(nodes[id]) %}
-        {% elif asset["kind"] == "source" and not steps[id]["origins"] %}
+        {% elif asset["kind"] == "source" and not assets[id]["origins"] %}
             {% do timeless.append(id) %}
         {% endif %}
     {% endfor %}
@@ -27,7 +27,7 @@
         ) %}
     {% endfor %}
     {% set dropping = models if shelflife.abilities().rebuilds_drop_views else [] %}
-    {% set limits, holds = shelflife.limits_by_check(checks), shelflife.recorded_holds(assumed) %}
+    {% set limits, holdings = shelflife.limits_by_check(checks), shelflife.recorded_holdings(assumed) %}
     {{ return({
         "why_no_hooks": shelflife.why_no_hooks(),
         "selectors": shelflife.exact_selectors(models),
@@ -41,8 +41,8 @@
         "clock_driven": shelflife.clock_driven(models),
         "tested_together": shelflife.outline().tested_together,
         "limits": limits,
-        "holds": shelflife.tidy(holds),
-        "deadlines": shelflife.tidy(shelflife.hold_deadlines(holds, checks, limits, slots)),
+        "holdings": shelflife.tidy(holdings),
+        "deadlines": shelflife.tidy(shelflife.rebuild_deadlines(holdings, limits, slots)),
         "first_reads": shelflife.tidy(shelflife.first_reads()),
         "gaps": shelflife.tidy(shelflife.batch_gaps(slots.now)),
         "last_tick": "select max(observed_at) as observed_at from (" ~ shelflife.stored("latest") ~ ") as latest",
@@ -107,9 +107,9 @@
     that ends at `current_date` does, and of those that are made from one.
 #}
 {% macro clock_driven(models) %}
-    {% set nodes, steps, fed, driven = shelflife.outline().nodes, shelflife.lineage_assets(), {}, {} %}
+    {% set nodes, assets, fed, driven = shelflife.outline().nodes, shelflife.lineage_assets(), {}, {} %}
     {% for id, parents in shelflife.ancestry(models | map(attribute="unique_id") | list).items() %}
-        {% if steps[id]["kind"] == "source" or parents | select("in", fed) | list %}
+        {% if assets[id]["kind"] == "source" or parents | select("in", fed) | list %}
             {% do fed.update({id: true}) %}
         {% elif parents | select("in", driven) | list or shelflife.goes_by_the_clock(nodes[id], shelflife.code_of(nodes[id])) %}
             {% do driven.update({id: true}) %}

@@ -65,37 +65,37 @@
 {% endmacro %}
 
 
-{# What each table's last build read. Limits that were stored under other declarations excuse nothing. #}
-{% macro recorded_holds(assumed) %}
+{# What each table's last build read. Holdings that were stored before an edit come with limits of zero. #}
+{% macro recorded_holdings(assumed) %}
     {% set columns = "relation_key, invocation_id, kind, input_id, origin, as_of, counts_from, newest, problem" %}
-    {% set key = (
-        "origin || ' ' || as_of || ' ' || coalesce(newest, 0) || ' ' || own_seconds || own_rule"
-        " || ' ' || path_seconds || path_rules"
+    {% set key = "origin || ' ' || {} || ' ' || {} || ' ' || {} || own_rule || ' ' || {} || path_rules".format(
+        shelflife.cast_as("as_of", "varchar"), shelflife.cast_as("coalesce(newest, 0)", "varchar"),
+        shelflife.cast_as("own_seconds", "varchar"), shelflife.cast_as("path_seconds", "varchar"),
     ) %}
     with
-        present_holds as (
+        present_holdings as (
             select {{ columns }}, own_seconds, own_rule, path_seconds, path_rules
             from ({{ shelflife.holdings_with(assumed, assumed) }}) as holdings
         ),
 
-        all_holds as (
+        all_holdings as (
             select *
-            from present_holds
+            from present_holdings
             union all
             select {{ columns }}, 0, '', 0, ''
             from ({{ shelflife.stored("holdings") }}) as holdings
             where
                 not exists (
                     select 1
-                    from present_holds
+                    from present_holdings
                     where
-                        present_holds.relation_key = holdings.relation_key
-                        and present_holds.invocation_id = holdings.invocation_id
+                        present_holdings.relation_key = holdings.relation_key
+                        and present_holdings.invocation_id = holdings.invocation_id
                 )
         )
 
-    select all_holds.*, case when problem is null then {{ key }} end as hold_key
-    from all_holds
+    select all_holdings.*, case when problem is null then {{ key }} end as holding_key
+    from all_holdings
     join
         ({{ shelflife.last_builds(shelflife.stored("builds")) }}) as builds
         on relation_key = built_key

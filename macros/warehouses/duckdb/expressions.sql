@@ -1,20 +1,5 @@
-{% macro duckdb__shelflife_add_seconds(time, seconds) %}
-    {{ return("(" ~ time ~ " + to_seconds(" ~ seconds ~ "))") }}
-{% endmacro %}
-
-
-{% macro duckdb__shelflife_micros_between(earlier, later) %}
-    {{ return("datediff('microsecond', " ~ earlier ~ ", " ~ later ~ ")") }}
-{% endmacro %}
-
-
 {% macro duckdb__shelflife_clock_seconds_between(earlier, later) %}
     {{ return("datediff('second', " ~ earlier ~ ", " ~ later ~ ")") }}
-{% endmacro %}
-
-
-{% macro duckdb__shelflife_from_epoch_micros(micros) %}
-    {{ return("make_timestamp((" ~ micros ~ ")::bigint)") }}
 {% endmacro %}
 
 
@@ -24,16 +9,6 @@
         else "try_strptime(" ~ text ~ ", '%Y%m%d')::date" if kind == "compact_date"
         else "try_cast(" ~ text ~ " as " ~ kind ~ ")"
     ) }}
-{% endmacro %}
-
-
-{% macro duckdb__shelflife_matches(text, pattern) %}
-    {{ return("regexp_full_match(" ~ text ~ ", '" ~ pattern ~ "')") }}
-{% endmacro %}
-
-
-{% macro duckdb__shelflife_each_number(first, stop, alias) %}
-    {{ return("cross join unnest(range(" ~ first ~ ", " ~ stop ~ ")) as " ~ alias ~ "(value)") }}
 {% endmacro %}
 
 

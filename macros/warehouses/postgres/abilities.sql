@@ -1,4 +1,4 @@
-{# The planner never merges a select that has an offset into the select around it. #}
+{# `offset 0` keeps the planner from merging a select into the one around it. #}
 {% macro postgres__shelflife_abilities() %}
     {{ return({
         "types": {"varchar": "text", "datetime": "timestamp", "double": "double precision"},

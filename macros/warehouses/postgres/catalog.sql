@@ -39,5 +39,5 @@
 
 {% macro postgres__shelflife_column_types(select) %}
     {% set columns = adapter.get_column_schema_from_query(shelflife.with_time_limits(select)) %}
-    {{ return(shelflife.types_by_query(select, columns, "pg_typeof({})::text")) }}
+    {{ return(shelflife.types_by_query(select, columns)) }}
 {% endmacro %}

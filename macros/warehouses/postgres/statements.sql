@@ -38,14 +38,6 @@
 {% endmacro %}
 
 
-{# The copy is emptied and not dropped, since views may depend on it. #}
-{% macro postgres__shelflife_copy_table(original, copy) %}
-    {{ return(
-        "create table if not exists {1} (like {0}); delete from {1}; insert into {1} select * from {0}".format(original, copy)
-    ) }}
-{% endmacro %}
-
-
 {% macro postgres__shelflife_create_schema_statement(home) %}
     {{ return("create schema if not exists " ~ home.include(database=false).render()) }}
 {% endmacro %}

@@ -2,7 +2,7 @@
     {% set columns = adapter.get_column_schema_from_query(select) %}
     {# dbt v2 gives times with and without a zone one name, so there the warehouse is asked. #}
     {% if not shelflife.is_dbt_v1() %}
-        {{ return(shelflife.types_by_query(select, columns, shelflife.snowflake__type_of("{}"))) }}
+        {{ return(shelflife.types_by_query(select, columns)) }}
     {% endif %}
     {% set types, names = {}, {"FIXED": "NUMBER", "REAL": "FLOAT", "TEXT": "VARCHAR"} %}
     {% for column in columns %}

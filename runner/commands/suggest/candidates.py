@@ -121,8 +121,8 @@ def _declared(
 
 def _lacks_its_field(asset: Asset, table: Table) -> bool:
     """A `loaded_at_field` that is set for a whole source may be no column of some of its tables."""
-    name = (asset.loaded_at or "").strip('"')
-    return name.isidentifier() and not table.column(name)
+    name = re.fullmatch(r"\W?([^\W\d]\w*)\W?", asset.loaded_at or "")  # bare, or in quotes
+    return name is not None and not table.column(name[1])
 
 
 def _in_a_package(asset: Asset) -> str:

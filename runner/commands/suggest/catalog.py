@@ -50,7 +50,7 @@ def read_catalog(connection: Connection, inventory: Inventory) -> Catalog:
 
     @cache
     def kind(type_name: str) -> str | None:
-        kinds = inventory.kinds.items()
+        kinds = inventory.abilities.type_kinds.items()
         return next((kind for kind, types in kinds if re.fullmatch(types, type_name)), None)
 
     for database in inventory.databases:

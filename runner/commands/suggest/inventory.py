@@ -80,20 +80,17 @@ class Inventory(Struct, frozen=True):
     selected: frozenset[str] | None
     databases: list[Database]  # the target's comes first
     timezone: str
-    quote: str
-    escapes_with_backslash: bool
     unquoted_case: Literal["upper", "lower", "any"]  # of the names that need no quotes
-    kinds: dict[str, str]  # a pattern of the type names of each kind of column
     queries: Queries
     abilities: Abilities
     files: tuple[File, ...] = ()
 
     def quoted(self, *names: str) -> str:
-        quote = self.quote
+        quote = self.abilities.quote
         return ".".join(quote + name.replace(quote, quote * 2) + quote for name in names)
 
     def literal(self, text: str) -> str:
-        escaped = text.replace("\\", "\\\\") if self.escapes_with_backslash else text
+        escaped = text.replace("\\", "\\\\") if self.abilities.escapes_with_backslash else text
         return "'" + escaped.replace("'", "''") + "'"
 
     def selects(self, asset_id: str) -> bool:

@@ -45,6 +45,7 @@ _END_NOT_TOLD = {State.JUST_ENDED, State.ENDED}
 
 TRANSITIONS = [
     # (the event, the states in which it applies, the next state). In others it changes no state.
+    # A new state also needs a `case` in `advance`, and a line in `Notice.state`.
     (Event.FAILS, {State.MOVED} | _END_NOT_TOLD, State.OPEN),
     (Event.RELAPSES, _IN_TROUBLE | _END_NOT_TOLD, State.FLAPPING),
     (Event.SUPERSEDED, {State.OPEN, State.FLAPPING} | _END_NOT_TOLD, State.MOVED),
@@ -76,6 +77,7 @@ class Notice(Struct, frozen=True):
     stands_for_cause: bool | None = None  # see `causes.stands_for`; None in rows of format 1
 
     # Its state, which has no column of its own: `state` reads these, and `advance` writes them.
+    # A status that eases, with no change of state, also sets `changed_at`: see tracking.py.
     outcome: Outcome | None = None
     ended_at: datetime | None = None
     changed_at: datetime | None = None  # when it last eased, ended or relapsed; None once settled

@@ -16,6 +16,7 @@ from ..dbt.executable import running_dbt
 from ..dbt.project import Project, Target
 from ..dbt.variables import find_dotenv
 from ..history.runner_files import RunnerFiles, found_files
+from ..warehouse.drivers import is_embedded
 
 _TIMEOUT = 15  # seconds; the warehouse may be what is down, and the alert is waiting
 
@@ -39,7 +40,7 @@ class OutageMemory:
 
     def __init__(self, project: Project, name: str, target: Target | None) -> None:
         # `found_files` refuses a profile that needs dbt-duckdb, which is no reason to warn.
-        needs_dbt_duckdb = target and target.adapter == "duckdb" and not target.duckdb_file
+        needs_dbt_duckdb = target and is_embedded(target.adapter) and not target.duckdb_file
         self._project, self._target = project, None if needs_dbt_duckdb else target
         self._file = Path(project.work_dir, f"{name}.json")
         # A job with other options may go on working, and must not end this one's outage.

@@ -23,6 +23,11 @@ class Loading(Struct, frozen=True):
     batches: BatchSettings | None = None
     is_fed_a_window: bool = False  # something that it reads shows only recent rows
 
+    @property
+    def only_appends(self) -> bool:
+        """And nobody has said how often it may."""
+        return self.kind == "append" and self.every is None
+
 
 class Limits(Struct, frozen=True):
     """The keys of a check's limits in the select `deadlines`."""
@@ -46,13 +51,13 @@ class RebuildPlan(Struct, frozen=True):
     packaged: frozenset[str]  # the models of installed packages
     replaced: frozenset[str]  # the tables whose build drops the views over them
     stored_views: frozenset[str]  # the tables that are dropped as a view would be
-    loadings: dict[str, Loading]  # by id, of all but plain tables
+    loadings: dict[str, Loading]  # by id, of those that keep their rows or have `rebuild_every`
     clock_driven: frozenset[str]  # the models with no source behind them that change with time
     tested_together: list[Comparison]
     limits: dict[str, Limits]  # by check, but for those on sources
     listings: list[str]  # for each database, a select of the relations that exist
     records: str
-    holds: str
+    holdings: str
     deadlines: str  # with a slot for the verdicts
     first_reads: str
     gaps: str

@@ -22,6 +22,9 @@ class JsonQuotes(Struct, frozen=True):
 class Abilities(Struct, frozen=True):
     """Those of macros/warehouses/abilities.sql that the runner needs."""
 
+    quote: str
+    escapes_with_backslash: bool
+    type_kinds: dict[str, str]  # a pattern of the type names of each kind of column
     json_quotes: JsonQuotes
     row_batch_bytes: int
     probe_batch_bytes: int

@@ -2,8 +2,8 @@
 
 The rules, of which an earlier one wins:
 
-1. Double no row. A model that only appends, is not yet due by its `rebuild_every`, or may be
-   another project's is *blocked*: it is not built, whatever a check needs.
+1. Double no row. A model that may only append, is not yet due by its `rebuild_every`, may be
+   another project's, or has no known first batch is *blocked*: no check can have it built.
 2. Lose no row. A snapshot, or a model that loads only recent rows, is built at an *interval*, with
    or without a check. All that a model which keeps its rows reads is brought up to date first.
 3. Start no loop. A check is *postponed* if its build fails, cannot be quick enough, or did not
@@ -24,8 +24,8 @@ The stages, of which only the first touches the warehouse. deciding.py calls 2 t
     5 selection     those models, and what goes with them   what else a run must build
     6 timing        the first `Run`, and when it starts     margins, and what shares a run
     7 postponing    the goals to leave out; back to 4       a new reason to wait
-    8 invocations   the dbt commands of a run               what dbt is told (and batches.py)
+    8 invocations   the dbt commands of a run               how a run is split into commands
 
-triggers/rebuilds.py and triggers/by_hand.py start the run. A model's kind is read from its code in
-macros/lineage/loading.sql.
+triggers/rebuilds.py and triggers/by_hand.py start the run, and triggers/actions.py gives dbt its
+flags and variables. A model's kind is read from its code in macros/lineage/loading.sql.
 """

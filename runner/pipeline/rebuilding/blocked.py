@@ -11,7 +11,7 @@ from .intervals import next_build_at
 from .outdated import Outdated
 
 ONLY_APPENDS = (
-    "it only appends, and does not read its own table, so an extra run would double rows."
+    "it may only append, and does not read its own table, so an extra run could double rows."
     " Give it `rebuild_every` in its meta.shelflife"
 )
 _BUILT_ELSEWHERE = (
@@ -36,7 +36,7 @@ def find_blocked(facts: Facts) -> dict[str, Block]:
         elif isinstance(every, int) and (at := next_build_at(node, every, facts)) > facts.now:
             why = f"it is built every {in_words(every)}, and next from {as_time(at):%F %T}"
             blocked[node.id] = Block(why, at)
-        elif loading.kind == "append" and every is None:
+        elif loading.only_appends:
             blocked[node.id] = Block(ONLY_APPENDS)
         elif loading.batches and node.batches_from is None:
             blocked[node.id] = Block(_NO_FIRST_BATCH)
@@ -68,6 +68,7 @@ def never_rebuilt(facts: Facts) -> Iterator[tuple[str, str]]:
 def only_appending(plan: Plan) -> Iterator[str]:
     """The names of those of `never_rebuilt` that the plan alone shows, with no warehouse."""
     for id_, loading in plan.rebuilds.loadings.items() if plan.rebuilds else ():
-        is_blocked = loading.kind == "append" and loading.every is None
-        if is_blocked and any(plan.assets[it].kind == "source" for it in plan.ancestors([id_])):
+        if loading.only_appends and any(
+            plan.assets[a].kind == "source" for a in plan.ancestors([id_])
+        ):
             yield plan.assets[id_].placed_name

@@ -27,7 +27,7 @@ def check_goals(
         goal = _not_to_fail(groups, limits.get(id_), first_reads.get(id_, inf))
         yield goal
         if id_ in limits:
-            yield from _not_to_warn(goal, groups, limits[id_])
+            yield from _lesser_goals(goal, groups, limits[id_])
 
 
 def _not_to_fail(groups: Sequence[Verdict], limits: Limits | None, first_read_at: float) -> Goal:
@@ -56,8 +56,8 @@ def _not_to_fail(groups: Sequence[Verdict], limits: Limits | None, first_read_at
     )
 
 
-def _not_to_warn(goal: Goal, groups: Sequence[Verdict], limits: Limits) -> Iterator[Goal]:
-    """These are goals of their own, so that if one is postponed the goal not to fail stands."""
+def _lesser_goals(goal: Goal, groups: Sequence[Verdict], limits: Limits) -> Iterator[Goal]:
+    """Not to warn, be overdue or lack new rows. If one is postponed, the main goal stands."""
     rules = groups[0].check.rules
     if limits.warn != limits.fail and (at := _earliest(v.warns_at for v in groups)) < inf:
         warning = replace(goal, prevents="warning", deadline=at, not_before=UNKNOWN)

@@ -40,7 +40,7 @@ def read_facts(measurement: Measurement, interval: float | None) -> Facts:
     verdicts = [v for v in measurement.verdicts if v.check.asset_id in plan.assets]
     measured = as_inputs(verdict for verdict in verdicts if verdict.check.clock != "lineage")
     records = {row["built_key"]: row for row in connection.query(rebuilds.records)}
-    holdings = grouped(connection.query(rebuilds.holds), lambda row: row["relation_key"])
+    holdings = grouped(connection.query(rebuilds.holdings), lambda row: row["relation_key"])
     deadlines = _deadlines(connection.query(plan.statement(rebuilds.deadlines, measured.values())))
     existing = set(_existing(connection, rebuilds))
     nodes = {}
@@ -76,7 +76,7 @@ def _deadlines(rows: Sequence[Row]) -> dict[str, Deadlines]:
             row["limit_key"]: Deadline(_from_micros(row["ages_at"]), _from_micros(row["late_at"]))
             for row in some
         }
-        for key, some in grouped(rows, lambda row: row["hold_key"]).items()
+        for key, some in grouped(rows, lambda row: row["holding_key"]).items()
     }
 
 
@@ -145,7 +145,7 @@ def _holdings(rows: Sequence[Row], deadlines: Mapping[str, Deadlines]) -> list[H
     holdings = []
     for row in (row for row in rows if row["kind"] != "none"):
         as_of = UNKNOWN if row["problem"] else _from_micros(row["as_of"])
-        own = deadlines.get(row["hold_key"], {})
+        own = deadlines.get(row["holding_key"], {})
         newest = None if row["newest"] is None else _from_micros(row["newest"])
         holdings.append(Holding(row["kind"], row["input_id"], row["origin"], as_of, own, newest))
     return holdings

@@ -28,7 +28,7 @@ from .dbt_action import dbt_action
 from .webhook import post
 
 _GRACE_SECONDS = 5  # between asking a process to end and ending it
-_ALTERS_A_BUILD = re.compile(
+_VARIABLE_THAT_ALTERS_A_BUILD = re.compile(
     r"DBT_(ENGINE_)?(FULL_REFRESH|EMPTY|SAMPLE|EVENT_TIME_START|EVENT_TIME_END)"
 )
 _Read = Callable[[str], str]  # takes a line that a process printed, and gives what may be shown
@@ -58,7 +58,11 @@ class _Action(Struct, frozen=True):
     started: float
 
     def run_rebuild(self, rebuild: Rebuild, env: dict[str, str]) -> Result:
-        env = {name: value for name, value in env.items() if not _ALTERS_A_BUILD.fullmatch(name)}
+        env = {
+            name: value
+            for name, value in env.items()
+            if not _VARIABLE_THAT_ALTERS_A_BUILD.fullmatch(name)
+        }
         failed, failures = list[Invocation](), list[Result]()
         for invocation in rebuild.invocations(failed):
             own = _as_variables(invocation, waited=time.monotonic() - self.started)
