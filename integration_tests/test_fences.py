@@ -139,3 +139,21 @@ def test_a_bug_inside_a_quiet_attempt_is_in_dbts_log(new_project):
         path.write_text(path.read_text().replace(quiet, quiet + "{{ shelflife.misspelt() }}"))
     project.dbt("run", "--select", "mart")
     assert catches.take_unexpected([]) == ["measure some inputs"]
+
+
+@pytest.mark.wider
+@pytest.mark.catches("call source()")
+def test_a_catch_warns_the_runners_user_and_fails_no_command(new_project):
+    project = new_project()
+    project.table("raw.orders", "ts timestamp", ["2026-03-11 11:30"])
+    project.source("raw", orders=on_ts("orders", "1h"))
+    project.write(
+        "macros/source.sql",
+        "{% macro source(a, b) %}{{ model.no.such if execute and not model.raw_code }}"
+        "{{ return(builtins.source(a, b)) }}{% endmacro %}",
+    )
+    run = project.shelflife("validate")
+    assert (run.code, run.stderr.splitlines()[0]) == (
+        0,
+        "Warning: Shelflife could not call source() for raw.orders. It reads the declared table.",
+    )

@@ -11,6 +11,7 @@ from integration_tests.harness.lineage import (
     assert_view,
     on_ts,
     reading,
+    relation,
     run_at,
     stale,
 )
@@ -82,3 +83,23 @@ def test_a_build_from_before_the_upgrade_is_no_fresher_than_its_inputs_are_now(
 
     project.insert("raw.orders", [NOW])
     assert_view(project, over_recent=stale(2 * DAY, "rebuild"))
+
+
+@pytest.mark.core
+@pytest.mark.wider
+def test_a_checked_view_is_measured_after_the_table_under_it_is_built(new_project):
+    project = new_project()
+    project.table("raw.orders", "ts timestamp", [ago(days=3)])
+    project.source("raw", orders=on_ts("orders"))
+    project.model("base", f"select ts from {relation('raw.orders')}")
+    project.model(
+        "shown",
+        f"select ts from {relation('base')}",
+        *on_ts("shown"),
+        config={"materialized": "view"},
+    )
+    project.model("mart", reading("shown"), fresh("mart", "6h"))
+    project.dbt("run")
+    project.sql(f"insert into raw.orders values ('{ago(hours=1)}')")
+    project.dbt("run")
+    assert_view(project, mart=passes(HOUR))

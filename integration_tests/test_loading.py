@@ -58,6 +58,7 @@ CASES = {
     "append": [
         ("where ts > now() - interval '3 hours'", {}),
         (", current_date as day", {}),
+        ("", {"materialized": "custom"}),
         ("", {"incremental_strategy": "merge"}),
         ("", KEYED | {"incremental_strategy": "append"}),
         ("", {"pre-hook": [{"sql": "delete from {{ this }} where ts < current_date - 90"}]}),

@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 import pytest
+from click.testing import CliRunner
 
-from shelflife.pipeline.alerts.apprise_client import service_of
+from shelflife.commands import test_alert
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.settings import Settings
 from shelflife.pipeline.config.validation import validate_for_environment, validate_for_profile
@@ -31,7 +32,7 @@ TRIGGER = "triggers: {t: {when: stale, watch: a, %s}}"
 def read(folder, content, name="shelflife.yml"):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     target = Target("prod", ("dev", "prod"), "duckdb", 1, None, "shop", ".")
-    return validate_for_environment(validate_for_profile(read_settings(folder), target), service_of)
+    return validate_for_environment(validate_for_profile(read_settings(folder), target))
 
 
 @pytest.mark.parametrize(
@@ -160,3 +161,16 @@ def test_a_long_rebuild_gets_more_time_unless_a_timeout_is_set(tmp_path, own, pl
     (tmp_path / "shelflife.yml").write_text(f"triggers: {{t: {{when: due, dbt: build, {own}}}}}")
     (trigger,) = read_settings(tmp_path).triggers
     assert trigger.allowing_for(planned * 60).timeout == timedelta(minutes=minutes)
+
+
+def test_test_alert_names_broken_yaml_and_no_missing_channel(tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("name: shop")
+    (tmp_path / "shelflife.yml").write_text("alerts:\n  team: [")
+    run = CliRunner().invoke(
+        test_alert.test_alert, ["--project-dir", str(tmp_path)], standalone_mode=False
+    )
+    assert (run.return_value, run.output.count("Error:"), "no channel" in run.output) == (
+        3,
+        1,
+        False,
+    )

@@ -4,6 +4,7 @@
 
     Every catch is logged with its `purpose`, and the test suite fails on one that a test did not
     expect. `quietly` keeps the line to dbt's log file, for a caller that has another way to go on.
+    The runner, which sets SHELFLIFE_SPACER, keeps no such file, so it is told of every catch.
     Neither dbt shows the error itself to Jinja.
 
     Jinja has no `try`, but each dbt has one undocumented test that forgives any error. On a dbt
@@ -28,7 +29,7 @@
     {% endfor %}
 
     {% if not ended %}
-        {% do log("Shelflife could not " ~ purpose ~ ". " ~ hint, info=not quietly) %}
+        {% do log("Shelflife could not " ~ purpose ~ ". " ~ hint, info=not quietly or execute and env_var("SHELFLIFE_SPACER", "") != "") %}
     {% endif %}
     {{ return("" if ended else "failed") }}
 {% endmacro %}

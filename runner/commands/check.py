@@ -1,22 +1,17 @@
 """`shelflife check`: one tick."""
 
-from __future__ import annotations
-
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.output.events import EventLog, LogFormat
+from ..pipeline.sensor import Sensor
+from ..pipeline.tick import Ticker
 from ..shared.console import say
 from ..shared.errors import ExitCode
 from ..shared.stopping import uninterrupted
 from .options import DbtStyleCommand, tick_options
-
-if TYPE_CHECKING:
-    from ..pipeline.output.events import LogFormat
-    from ..pipeline.sensor import Sensor
-    from ..pipeline.tick import Ticker
 
 
 @click.command(cls=DbtStyleCommand)
@@ -35,9 +30,6 @@ def check(
     sources_file: Path | None,
 ) -> ExitCode:
     """Run one tick, for cron or CI: measure, record, print lines, alert and fire triggers."""
-    from ..pipeline.output.events import EventLog
-    from ..pipeline.tick import Ticker
-
     if sources_file and sources_file.suffix.lower() != ".json":
         raise click.UsageError(
             "--write-sources replaces its file, so name one that ends in .json, such as"

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..pipeline.sensor import open_sensor
 from ..shared.durations import parse_duration
 from ..shared.errors import ShelflifeError
 
@@ -116,8 +117,6 @@ def with_sensor(command: Command) -> Command:
 
     @wraps(command)
     def wrapper(project_dir: str | None, timeout: timedelta, **options: Any) -> object:  # noqa: ANN401
-        from ..pipeline.sensor import open_sensor
-
         names = ("profiles_dir", "profile", "target", "vars", "select", "exclude")
         dbt_options = {name: options.pop(name) for name in names}
         sensor = open_sensor(find_project(project_dir), timeout.total_seconds(), **dbt_options)

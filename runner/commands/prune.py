@@ -1,17 +1,14 @@
 """`shelflife prune`: delete old history."""
 
-from __future__ import annotations
-
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.history.pruning import prune as delete_old
+from ..pipeline.history.store import History, ReadOnlyHistory
+from ..pipeline.sensor import Sensor
 from ..shared.console import say
 from .options import DbtStyleCommand, Duration, with_sensor
-
-if TYPE_CHECKING:
-    from ..pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)
@@ -20,9 +17,6 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Count what would go, and delete nothing.")
 def prune(sensor: Sensor, older_than: timedelta, dry_run: bool) -> None:
     """Delete old history. Open incidents, cursors and each model's last build stay."""
-    from ..pipeline.history.pruning import prune as delete_old
-    from ..pipeline.history.store import History, ReadOnlyHistory
-
     if sensor.project.select or sensor.project.exclude:
         raise click.UsageError("prune acts on the whole history; drop --select and --exclude.")
     compiled = sensor.compiled()

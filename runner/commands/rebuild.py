@@ -1,18 +1,13 @@
 """`shelflife rebuild`: build what the checks need, now."""
 
-from __future__ import annotations
-
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.sensor import Sensor
 from ..shared.errors import ExitCode
 from ..shared.stopping import uninterrupted
 from .options import DbtStyleCommand, Duration, with_sensor
-
-if TYPE_CHECKING:
-    from ..pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)

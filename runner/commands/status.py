@@ -1,17 +1,13 @@
 """`shelflife status`: every check's verdict, now."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from ..pipeline.history.last_seen import LastSeen
+from ..pipeline.history.store import ReadOnlyHistory
+from ..pipeline.sensor import Sensor
 from ..shared.console import say
 from ..shared.errors import ExitCode
 from .options import DbtStyleCommand, format_option, with_sensor
-
-if TYPE_CHECKING:
-    from ..pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)
@@ -24,8 +20,6 @@ def status(sensor: Sensor, format_: str, is_whole: bool) -> ExitCode:
     Over 20 checks are shortened to fit the screen. A pipe gets all that is in trouble.
     """
     from ..pipeline.alerts import silences
-    from ..pipeline.history.last_seen import LastSeen
-    from ..pipeline.history.store import ReadOnlyHistory
     from ..pipeline.output.fit import Fit
     from ..pipeline.output.status_table import status_json, status_table
 

@@ -2,6 +2,7 @@
 
 import click
 
+from ..pipeline.config.reading import read_settings
 from ..shared.console import say
 from ..shared.errors import ExitCode
 from .options import DbtStyleCommand, find_project, project_dir_option
@@ -17,11 +18,12 @@ def test_alert(channel: str | None, project_dir: str | None) -> ExitCode:
     """
     from ..pipeline.alerts.delivery import deliver
     from ..pipeline.alerts.message import sample_alert
-    from ..pipeline.config.reading import read_settings
 
     settings = read_settings(str(find_project(project_dir)))
-    for slip in dict.fromkeys(settings.mistakes.values()):
-        say(f"Error: {slip}")
+    for mistake in dict.fromkeys(settings.mistakes.values()):
+        say(f"Error: {mistake}")
+    if settings.mistakes and not settings.reachable:
+        return ExitCode.CANNOT_ACT
     channels = settings.channels_named(channel)
     failures = deliver({each: sample_alert(each.name) for each in channels})
     for each in channels:

@@ -1,31 +1,25 @@
 """`shelflife validate`: check shelflife.yml against the project."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from ..pipeline.config.reading import read_settings
+from ..pipeline.config.validation import validate_for_project
+from ..pipeline.sensor import Sensor
 from ..shared.console import say
 from ..shared.errors import ExitCode
 from .options import DbtStyleCommand, with_sensor
-
-if TYPE_CHECKING:
-    from ..pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)
 @with_sensor
 def validate(sensor: Sensor) -> ExitCode:
     """Check shelflife.yml against the project, for CI. Needs no secret, and sends nothing."""
-    from ..pipeline.config.reading import read_settings
-    from ..pipeline.config.validation import validate_for_project
     from ..pipeline.rebuilding.blocked import ONLY_APPENDS, only_appending
 
     compiled, declared = sensor.compiled(), read_settings(sensor.project.directory)
-    slips = validate_for_project(declared, compiled.plan, compiled.target).mistakes
+    in_settings = validate_for_project(declared, compiled.plan, compiled.target).mistakes
     refused = [f"{c.check_name}: {c.refusal}." for c in compiled.plan.checks if c.refusal]
-    mistakes = dict.fromkeys([*slips.values(), *refused, *compiled.remarks])
+    mistakes = dict.fromkeys([*in_settings.values(), *refused, *compiled.remarks])
     if any(trigger.when == "due" for trigger in declared.triggers):
         for name in only_appending(compiled.plan):
             say(f"Warning: {name} is never rebuilt: {ONLY_APPENDS}.")

@@ -1,23 +1,13 @@
 """`shelflife violations`: log lines from dbt's own test results."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ..pipeline.dbt.project import target_path
+from ..pipeline.output.events import LogFormat
 from ..shared.errors import ExitCode
-from .options import (
-    DbtStyleCommand,
-    find_project,
-    log_format_option,
-    project_dir_option,
-)
-
-if TYPE_CHECKING:
-    from ..pipeline.output.events import LogFormat
+from .options import DbtStyleCommand, find_project, log_format_option, project_dir_option
 
 
 @click.command(cls=DbtStyleCommand)

@@ -1,22 +1,17 @@
 """`shelflife wait`: hold a job back until its data is fresh."""
 
-from __future__ import annotations
-
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.causes import causes_in_words
+from ..pipeline.sensor import Measurement, Sensor
+from ..pipeline.warehouse.duckdb_file import is_locked
 from ..shared.console import say, spinner
 from ..shared.durations import in_words
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError
 from .options import DbtStyleCommand, Duration, with_sensor
-
-if TYPE_CHECKING:
-    from ..pipeline.sensor import Measurement, Sensor
-
-_MOST_NAMES = 5
 
 
 @click.command(cls=DbtStyleCommand)
@@ -47,8 +42,6 @@ def wait(sensor: Sensor, up_to: timedelta, interval: timedelta) -> ExitCode:
 
 def _measure_until_fresh(sensor: Sensor, up_to: float, interval: float) -> Measurement:
     """The first measurement that has no violation, or else the one at the deadline."""
-    from ..pipeline.warehouse.duckdb_file import is_locked
-
     deadline, has_measured, last_news = time.monotonic() + up_to, False, ""
     while True:
         try:
@@ -75,5 +68,4 @@ def _left(deadline: float) -> float:
 
 def _waiting_for(measurement: Measurement) -> str:
     names = [verdict.name for verdict in measurement.verdicts if verdict.is_violation]
-    others = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return f"Waiting for {', '.join(names[:_MOST_NAMES])}{others}."
+    return f"Waiting for {causes_in_words(names)}."

@@ -1,27 +1,20 @@
 """`shelflife watch`: tick until stopped, on a grid that slow ticks do not shift."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..pipeline.monitoring.pace import MINUTE, PacedTicker
+from ..pipeline.output.events import EventLog, LogFormat
+from ..pipeline.sensor import Sensor
+from ..pipeline.tick import Ticker
 from ..shared.console import say
 from ..shared.stopping import interruptible, uninterrupted
-from .options import (
-    DbtStyleCommand,
-    Duration,
-    tick_options,
-)
-
-if TYPE_CHECKING:
-    from ..pipeline.output.events import LogFormat
-    from ..pipeline.sensor import Sensor
+from .options import DbtStyleCommand, Duration, tick_options
 
 
 @click.command(cls=DbtStyleCommand)
@@ -40,10 +33,6 @@ def watch(
     interval: timedelta | None,
 ) -> None:
     """Tick until stopped, following edits to the project and to shelflife.yml."""
-    from ..pipeline.monitoring.pace import MINUTE, PacedTicker
-    from ..pipeline.output.events import EventLog
-    from ..pipeline.tick import Ticker
-
     log, seconds = EventLog(log_format), interval.total_seconds() if interval else MINUTE
     ticker = Ticker(
         sensor, log, dry_run=dry_run, waits=False, metrics_file=metrics_file, interval=seconds

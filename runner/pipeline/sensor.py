@@ -138,7 +138,7 @@ class Sensor:
     ) -> Measurement:
         """The connection is left open, in `warehouse`."""
         compiled, is_just_compiled = self.plans.current()
-        compiled, failing = self._adopt(compiled), self.plans.failing
+        compiled, failing = self._adopt(compiled), self.plans.notes.failing
         connection = warehouse.enter_context(self.connect(compiled, read_only=read_only))
 
         # An earlier plan may lack a table that has since appeared, or measuring may show a change.
@@ -153,7 +153,7 @@ class Sensor:
             connection = warehouse.enter_context(self.connect(compiled, read_only=read_only))
             results = measure(connection, _narrowed(compiled.plan, focus), failing)
 
-        if results.failing != self.plans.failing and not (focus or results.interruption):
+        if results.failing != self.plans.notes.failing and not (focus or results.interruption):
             self.plans.note_failing(results.failing)
         return Measurement(compiled, connection, results.verdicts, results.interruption)
 

@@ -16,6 +16,14 @@ Subject = tuple[str, str | None]
 """What all state is keyed on: a check's id and, if it has groups, one group's key."""
 
 
+class OlderData(Struct, frozen=True):
+    """Data that is older than the check's limit, and that another limit allows."""
+
+    way: str  # its source, as "raw.countries" or "raw.countries through dim_countries"
+    as_of: datetime
+    limit: str  # in words, as "its own limit of 400d"
+
+
 class Verdict(Struct, frozen=True):
     """One check, or one group of it, at one moment. Times are UTC and carry no zone."""
 
@@ -63,6 +71,19 @@ class Verdict(Struct, frozen=True):
         """The check's name for people, with the group's."""
         group = "" if self.group_key is None else f" [{self.group_key}]"
         return self.check.check_name + group
+
+    @property
+    def older_data(self) -> OlderData | None:
+        reading = self.reading
+        if self.status != "pass" or not reading.get("older_at"):
+            return None
+        as_of = datetime.fromisoformat(str(reading["older_at"]))
+        return OlderData(reading["older_input"], as_of, reading["older_limit"])
+
+    @property
+    def stuck_input(self) -> str | None:
+        """The incremental model that gives it the reason `no_new_rows`. It may be its own."""
+        return self.reading["stuck_input"] if self.reason == "no_new_rows" else None
 
     def column(self, name: str) -> object:
         """The value that the views show under this name."""

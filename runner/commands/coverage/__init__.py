@@ -1,18 +1,13 @@
 """`shelflife coverage`: what nobody checks."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import click
 
+from ...pipeline.sensor import Sensor
 from ...shared.console import say
 from ...shared.errors import ExitCode
 from ..options import DbtStyleCommand, format_option, with_sensor
-
-if TYPE_CHECKING:
-    from ...pipeline.sensor import Sensor
 
 
 def _percent(given: str) -> float:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from ...pipeline.output.table import table_lines
-from ...pipeline.planning.cache import Cacheable, ReplyCache
+from ...pipeline.planning.cache import Reply, ReplyCache
 from ...pipeline.sensor import Sensor
 from ...shared.console import printable
 from ...shared.errors import NothingSelectedError
@@ -60,13 +60,9 @@ class Coverage(Struct, frozen=True):
         return "\n".join([click.style(heading, bold=True), *rows, "", summary]) if rows else summary
 
 
-class _Reply(Cacheable, frozen=True):
-    printed: Coverage
-
-
 def read_coverage(sensor: Sensor) -> Coverage:
     """A selector that matches nothing is an error, since it would flatter the figure."""
-    cache = ReplyCache(sensor.project, sensor.lock_timeout, "coverage", _Reply)
+    cache = ReplyCache(sensor.project, sensor.lock_timeout, "coverage", Reply[Coverage])
     reply = cache.cached() or cache.compile()
     if reply.remarks or not reply.printed.assets:
         raise NothingSelectedError(

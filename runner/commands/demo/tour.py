@@ -103,17 +103,13 @@ def _show_the_verdicts(sensor: Sensor) -> None:
     _heading("$ shelflife check")
     EventLog().write(_tick(sensor))
     _heading("$ shelflife status")
-    with sensor.measure(read_only=True) as measurement:
-        click.echo(status_table(measurement.verdicts))
+    click.echo(status_table(sensor.look().verdicts))
 
 
 def _show_the_recovery(sensor: Sensor) -> None:
     def show() -> None:
-        with sensor.measure(read_only=True) as measurement:
-            verdicts = [
-                v for v in measurement.verdicts if v.check.asset_name in (_CARRIER, *_ITS_MARTS)
-            ]
-        click.echo(status_table(verdicts))
+        shown = (_CARRIER, *_ITS_MARTS)
+        click.echo(status_table([v for v in sensor.look().verdicts if v.check.asset_name in shown]))
 
     _heading("The carrier is mended, but its marts still hold the old scans:")
     with spinner("Loading the carrier"):

@@ -1,17 +1,11 @@
 """`shelflife explain`: why an asset has its verdict."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from ...pipeline.sensor import Sensor
 from ...shared.errors import ExitCode
 from ...shared.redaction import redact
 from ..options import DbtStyleCommand, format_option, with_sensor
-
-if TYPE_CHECKING:
-    from ...pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ...pipeline.causes import causes_of, stands_for
 from ...pipeline.exposures import ExposureStatus, exposure_statuses
 from ...pipeline.history.incidents import Incident
-from ...pipeline.history.store import ReadOnlyHistory
+from ...pipeline.history.store import ReadOnlyHistory, from_row
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.lineage import Exposure
 from ...pipeline.planning.plan import Plan
@@ -156,5 +156,4 @@ def investigate(sensor: Sensor, name: str) -> list[Case]:
 def _recent_incidents(history: ReadOnlyHistory, now: datetime) -> list[Incident]:
     since = now - timedelta(days=INCIDENT_DAYS)
     rows = history.select(filled(history.plan.history_queries["incidents_since"], since=since))
-    names = set(Incident.__struct_fields__)
-    return [Incident(**{name: row[name] for name in names & row.keys()}) for row in rows]
+    return [from_row(Incident, row) for row in rows]

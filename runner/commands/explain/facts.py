@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import click
 
 from ...pipeline.causes import causes_in_words
-from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.status_table import blame_remarks, root_causes_remark
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.plan import Plan
@@ -102,8 +101,8 @@ def measured(verdict: Verdict) -> Iterator[Fact]:
         yield "Sample value", reading("sample_text")
     if verdict.check.clock == "lineage" and verdict.check.asset_kind == "table":
         yield "Last built", utc(verdict.newest_at)
-    yield "Last new rows" if stuck_input(verdict) else "Last updated", utc(verdict.last_updated_at)
-    if older := older_data(verdict):
+    yield "Last new rows" if verdict.stuck_input else "Last updated", utc(verdict.last_updated_at)
+    if older := verdict.older_data:
         yield "Older data", f"{utc(older.as_of)}, from {older.way}"
     if reading("load_id"):
         yield "Table loaded", f"{utc(reading('inserted_at'))}, load {reading('load_id')}"
@@ -120,7 +119,7 @@ def against_the_limits(verdict: Verdict) -> Iterator[Fact]:
     rules, age = verdict.check.rules, verdict.staleness_seconds
     if verdict.reason == "future_timestamp":
         yield "Age", f"unknown: the newest value is ahead of now, at {utc(verdict.newest_at)}"
-    elif age is not None and (stuck := stuck_input(verdict)):
+    elif age is not None and (stuck := verdict.stuck_input):
         yield "Age", f"{in_words(age)}, from the last build that brought {stuck} newer rows"
     elif age is not None and verdict.reason == "unmeasured_inputs":
         yield "Age", f"unknown: {in_words(age)} by what is measured, but not all of it is"
@@ -130,9 +129,9 @@ def against_the_limits(verdict: Verdict) -> Iterator[Fact]:
         yield "Working time", f"{in_words(working)} of that, on the calendar {rules['calendar']}"
     yield _against(verdict.check, "warn_after", verdict.warn_after_margin)
     yield _against(verdict.check, "max_staleness", verdict.max_staleness_margin)
-    if stuck_input(verdict):
+    if verdict.stuck_input:
         yield "Only a warning", "there may be no rows to take. A check on its column would fail"
-    if older := older_data(verdict):
+    if older := verdict.older_data:
         yield "Older data", f"within {older.limit}, so it does not count toward that age"
     yield from _against_dlt_limits(verdict)
     if schedule := rules.get("schedule"):

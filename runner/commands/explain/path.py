@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ...pipeline.causes import stands_for
-from ...pipeline.held_data import older_data, stuck_input
 from ...pipeline.output.table import table_lines
 from ...pipeline.planning.lineage import Asset
 from ...pipeline.planning.plan import Plan
@@ -34,7 +33,7 @@ class Step(Struct, frozen=True):
 def paths(case: Case) -> list[list[Step]]:
     """A path from the input that the verdict names, and from each cause that is not on it."""
     worst = {v.check.asset_id: v for v in (*reversed(case.measured), *case.groups[:1])}
-    stuck = case.verdict and stuck_input(case.verdict)
+    stuck = case.verdict and case.verdict.stuck_input
     unknown = {stuck, *case.unchecked_sources}  # what is held of these says nothing of its age
 
     def step(asset: Asset, stops: Sequence[str]) -> Step:
@@ -82,11 +81,11 @@ def _stops(case: Case) -> Iterator[list[str]]:
 
 def _named_by_a_remark(verdict: Verdict) -> list[str]:
     """The stops of a check that is not late, but whose message names an input."""
-    if stuck := stuck_input(verdict):
+    if stuck := verdict.stuck_input:
         return [stuck]
     if verdict.reason == "unmeasured_inputs":
         return [verdict.reading["unmeasured"].rpartition(" in the SQL of ")[2]]
-    if older := older_data(verdict):
+    if older := verdict.older_data:
         return older.way.split(" through ")[::-1]
     return []
 

@@ -1,18 +1,13 @@
 """`shelflife report`: one HTML page of what is stale, why, and how it has been."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ...pipeline.sensor import Sensor
 from ...shared.console import say
 from ...shared.errors import ExitCode
 from ..options import DbtStyleCommand, with_sensor
-
-if TYPE_CHECKING:
-    from ...pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)

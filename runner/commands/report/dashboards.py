@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...pipeline.exposures import ExposureStatus
-from ...pipeline.held_data import OlderData
 from ...pipeline.planning.lineage import Exposure
+from ...pipeline.verdicts import OlderData
 from .entries import Entry
 
 
@@ -51,7 +51,7 @@ class Dashboard(Struct, frozen=True, eq=False):
     @property
     def older(self) -> OlderData | None:
         """The oldest data behind it that a check passes under another's limit."""
-        found = (entry.older for entry in self.entries if entry.older)
+        found = (entry.verdict.older_data for entry in self.entries if entry.verdict.older_data)
         return min(found, key=lambda older: older.as_of, default=None)
 
     @property

@@ -7,7 +7,6 @@ from functools import cached_property
 from msgspec import Struct
 
 from ...pipeline.causes import causes_of
-from ...pipeline.held_data import OlderData, older_data, stuck_input
 from ...pipeline.planning.checks import Check
 from ...pipeline.planning.lineage import Exposure
 from ...pipeline.verdicts import Verdict
@@ -66,14 +65,6 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
     def is_blind(self) -> bool:
         """Something that it reads is not measured, so its data may be of any age."""
         return self.verdict.reason == "unmeasured_inputs"
-
-    @property
-    def older(self) -> OlderData | None:
-        return older_data(self.verdict)
-
-    @property
-    def stuck_input(self) -> str | None:
-        return stuck_input(self.verdict)
 
     @cached_property
     def schedule(self) -> str | None:

@@ -1,6 +1,5 @@
 """Thirty days of history, summed up by the warehouse: there may be millions of observations."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import TypeVar
@@ -9,9 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...pipeline.causes import listed_causes
-from ...pipeline.history.store import ReadOnlyHistory
+from ...pipeline.history.store import ReadOnlyHistory, from_row
 from ...pipeline.warehouse.connection import QueryError, Row
 from ...shared.blanks import filled
+from ...shared.grouping import grouped
 
 T = TypeVar("T", "Slot", "Day", "PastIncident")
 
@@ -107,7 +107,5 @@ def read_past(history: ReadOnlyHistory, now: datetime) -> Past:
 
 
 def _by_check(kind: type[T], rows: Iterable[Row]) -> dict[str, list[T]]:
-    found = defaultdict(list)
-    for row in rows:
-        found[row["check_id"]].append(kind(*(row[name] for name in kind.__struct_fields__)))
-    return dict(found)
+    by_check = grouped(rows, lambda row: row["check_id"])
+    return {id_: [from_row(kind, row) for row in some] for id_, some in by_check.items()}

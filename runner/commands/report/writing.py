@@ -1,7 +1,5 @@
 """Measure, read the history, and write the page."""
 
-import os
-import shutil
 from pathlib import Path
 
 from ...pipeline.exposures import exposure_statuses
@@ -9,6 +7,7 @@ from ...pipeline.history.store import ReadOnlyHistory
 from ...pipeline.sensor import Measurement, Sensor
 from ...shared.background import in_background
 from ...shared.errors import ExitCode, ShelflifeError
+from ...shared.files import replace_file
 from ..explain.builds import read_builds
 from .contents import Report
 from .page import compile_templates, render
@@ -23,7 +22,12 @@ def write_report(sensor: Sensor, output: Path, notice: str | None = None) -> Exi
     with sensor.measure(read_only=True) as measurement:
         measurement.require_complete()
         report = read_report(measurement, notice)
-    _replace(output, render(report, templates.result()).encode())
+    page = render(report, templates.result()).encode()
+    is_pipe_or_device = output.exists() and not output.is_file()
+    try:
+        (Path.write_bytes if is_pipe_or_device else replace_file)(output, page)
+    except OSError as error:
+        raise ShelflifeError(f"Cannot write {output}: {error.strerror}.") from error
     return measurement.exit_code
 
 
@@ -37,21 +41,3 @@ def read_report(measurement: Measurement, notice: str | None = None) -> Report:
     past = read_past(ReadOnlyHistory(measurement.connection, plan), now)
     target = measurement.compiled.target.name
     return Report(plan, target, verdicts, statuses, builds, past, now, notice)
-
-
-def _replace(output: Path, page: bytes) -> None:
-    """Replace the file atomically, so that nobody reads half a page."""
-    if output.exists() and not output.is_file():  # a pipe or a device
-        output.write_bytes(page)
-        return
-    file = output.resolve()
-    draft = file.with_name(f".shelflife-report.{os.getpid()}")
-    try:
-        draft.write_bytes(page)
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
-    except OSError as error:
-        raise ShelflifeError(f"Cannot write {output}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,16 +1,10 @@
 """`shelflife suggest`: draft the checks that a project lacks."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from ...pipeline.sensor import Sensor
 from ...shared.errors import ExitCode
 from ..options import DbtStyleCommand, with_sensor
-
-if TYPE_CHECKING:
-    from ...pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)

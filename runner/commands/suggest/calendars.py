@@ -32,9 +32,8 @@ def without_calendar_columns(
         column, id_, newest = draft.column, draft.asset_id, draft.last_updated_at
         if not (column and newest and draft.candidate.is_derived and id_ in fed):
             return draft
-        is_plain_date = (column.kind == "date" or newest.time() == time()) and not is_update_time(
-            column
-        )
+        is_date = column.kind == "date" or newest.time() == time()
+        is_plain_date = is_date and not is_update_time(column)
         is_in_doubt = is_plain_date and id_ in over_lists and not unmeasured[id_]
         if not (is_in_doubt or _MADE_BY_DATE_SPINE.fullmatch(column.name)):
             return draft

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...pipeline.history.store import ReadOnlyHistory
+from ...pipeline.planning.plan import UNION
 from ...pipeline.warehouse.connection import Connection, Row
 from ...pipeline.warehouse.halving import query_in_halves
 from ...shared.blanks import filled
-from ...shared.grouping import grouped
+from ...shared.grouping import batched_by_size, grouped
 from . import columns
 from .cadence import ENOUGH_UPDATES, Trail, Wait
 from .candidates import Candidate
@@ -166,10 +167,7 @@ class EvidenceReader:
         return {key: trail for key, trail in longer.items() if trail.is_slow}
 
     def _days(self, chosen: Mapping[int, Evidence], look_back: timedelta) -> list[Row]:
-        updates = [
-            (n, "\nunion all ".join(self._updates(n, each, look_back)))
-            for n, each in chosen.items()
-        ]
+        updates = [(n, UNION.join(self._updates(n, each, look_back))) for n, each in chosen.items()]
         return self._rows(updates, self._by_day)
 
     def _updates(self, subject: int, evidence: Evidence, look_back: timedelta) -> Iterator[str]:
@@ -199,18 +197,17 @@ class EvidenceReader:
         """The rows of each subject's selects. A select that fails is its subject's failure."""
 
         def query(some: Sequence[tuple[int, str]]) -> list[Row]:
-            return self._connection.query(wrap("\nunion all ".join(sql for _, sql in some)))
+            return self._connection.query(wrap(UNION.join(sql for _, sql in some)))
 
         def failed(select: tuple[int, str], error: str) -> list[Row]:
             self._failures.setdefault(select[0], error)
             return []
 
-        def require_warehouse() -> object:
-            return self._connection.query(self._inventory.abilities.needs_warehouse)
-
-        longest = max((len(sql) for _, sql in selects), default=1)
-        size = min(_SELECTS_PER_STATEMENT, self._inventory.abilities.row_batch_bytes // longest)
-        batches = (selects[start : start + size] for start in range(0, len(selects), size))
+        abilities = self._inventory.abilities
+        require_warehouse = partial(self._connection.query, abilities.needs_warehouse)
+        batches = batched_by_size(
+            selects, lambda it: len(it[1]), abilities.row_batch_bytes, _SELECTS_PER_STATEMENT
+        )
         return [
             row
             for some in batches

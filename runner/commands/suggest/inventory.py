@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...pipeline.planning.cache import Cacheable, ReplyCache
+from ...pipeline.planning.cache import Reply, ReplyCache
 from ...pipeline.planning.slots import Abilities
 from ...pipeline.sensor import Sensor
 
@@ -97,12 +97,8 @@ class Inventory(Struct, frozen=True):
         return self.selected is None or asset_id in self.selected
 
 
-class _Reply(Cacheable, frozen=True):
-    printed: Inventory
-
-
 def read_inventory(sensor: Sensor) -> Inventory:
     """A file's columns can change while the project does not, so they are always read anew."""
-    cache = ReplyCache(sensor.project, sensor.lock_timeout, "inventory", _Reply)
+    cache = ReplyCache(sensor.project, sensor.lock_timeout, "inventory", Reply[Inventory])
     kept = cache.cached()
     return (kept if kept and not kept.printed.files else cache.compile()).printed

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from ...pipeline.causes import causes_in_words
 from ...shared.grouping import grouped
 from .candidates import Omission
 from .entries import HOW_TO_CONFIRM, PROJECT_FILE, TESTS, Draft, Suggestions
@@ -32,8 +33,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def listed(labels: Sequence[str]) -> str:
-    more = f" and {len(labels) - _NAMES_SHOWN:,} more" if len(labels) > _NAMES_SHOWN else ""
-    return ", ".join(labels[:_NAMES_SHOWN]) + more
+    return causes_in_words(labels, _NAMES_SHOWN)
 
 
 def _preface(drafts: Sequence[Draft]) -> list[str]:

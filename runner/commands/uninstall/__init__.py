@@ -1,15 +1,9 @@
 """`shelflife uninstall`: drop what the package has made."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from ...pipeline.sensor import Sensor
 from ..options import DbtStyleCommand, with_sensor
-
-if TYPE_CHECKING:
-    from ...pipeline.sensor import Sensor
 
 
 @click.command(cls=DbtStyleCommand)

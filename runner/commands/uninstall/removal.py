@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...pipeline.dbt.artifacts import PARSE
 from ...pipeline.history.last_seen import LastSeen
-from ...pipeline.planning.cache import Cacheable
+from ...pipeline.planning.cache import Reply
 from ...pipeline.planning.compiler import run_macro
 from ...pipeline.planning.reply import read_reply
 from ...pipeline.sensor import Sensor
@@ -29,12 +29,8 @@ class _Removal(Struct, frozen=True):
     own_schema: _Schema | None
 
 
-class _Reply(Cacheable, frozen=True):
-    printed: _Removal
-
-
 def remove(sensor: Sensor, *, for_real: bool) -> None:
-    reply = read_reply(run_macro(sensor.project, "uninstall", sensor.lock_timeout), _Reply)
+    reply = read_reply(run_macro(sensor.project, "uninstall", sensor.lock_timeout), Reply[_Removal])
     removal, target = reply.printed, reply.target
     lines = [f"{kind} {name}" for kind, names in sorted(removal.made.items()) for name in names]
     for line in lines:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...shared.background import in_background
 from ...shared.durations import in_words
-from ...shared.errors import ShelflifeError
+from ...shared.errors import as_shelflife_error
 from ...shared.hashing import short_hash
 from ..config.settings import Channel
 from .apprise_client import InvalidEventError, UndeliveredError, is_pager, send_event, send_message
@@ -60,8 +60,8 @@ def deliver_with_backlog(
         why: object = None
         if not future.done():
             why = f"no answer in {in_words(TIME_LIMIT)}"
-        elif error := future.exception():  # a library's own text may quote the URL
-            why = error if isinstance(error, ShelflifeError) else type(error).__name__
+        elif isinstance(error := future.exception(), Exception):
+            why = as_shelflife_error(error)  # which leaves out any text that may quote the URL
         receipts[channel] = senders[channel].stop(why)
     return receipts
 

@@ -55,11 +55,8 @@ def claim_alerts(
 
     claimed = {}
     for channel in channels:
-        claim, before, due = (
-            claims.get(channel.name, Claim(channel.name)),
-            stored[channel.name],
-            None,
-        )
+        claim = claims.get(channel.name, Claim(channel.name))
+        before, due = stored[channel.name], None
         after = list(NoticeTracker(channel, before, tick, muted, salt=runner).updated_notices())
         if not claim.is_held(now):
             after, digest = build_digest(after, verdicts, tick.now, channel.repeat_every)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from ...shared.durations import in_words
 from ...shared.grouping import grouped
 from ..causes import advice_for, causes_in_words, causes_of, stands_for
-from ..held_data import stuck_input
 from ..planning.plan import Plan
 from ..verdicts import Verdict, worst_first
 from .digest import Digest
@@ -198,7 +197,7 @@ class AlertWriter:
 def _headline(trouble: Trouble) -> str:
     first, *others = trouble.shown
     state = "is flapping" if trouble.is_flapping else _STATUS_WORDS[first.status]
-    if (stuck := stuck_input(first)) and trouble.is_routed and not trouble.is_flapping:
+    if (stuck := first.stuck_input) and trouble.is_routed and not trouble.is_flapping:
         is_own = stuck == first.check.asset_name
         state = "takes no new rows" if is_own else f"reads {stuck}, which takes no new rows"
     if trouble.is_routed:

@@ -1,10 +1,10 @@
 """The target of profiles.yml that dbt would use."""
 
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ...shared.hashing import short_hash
 from ...shared.redaction import remember_credentials
 from ..warehouse.drivers import is_embedded
 from .project import Project, Target
@@ -65,7 +65,7 @@ def read_profile(project: Project, dotenv: str | None) -> Profile:
     plain_file = file if is_plain else None
     in_memory = is_embedded(adapter) and _is_in_memory(settings)
     place = file or [settings.get(key) for key in ("host", "port", "account", "path")]
-    address = sha256(ascii(place).encode()).hexdigest()[:16]
+    address = short_hash(place, 16)
     target = Target(
         str(chosen), names, adapter, threads, plain_file, name, str(folder), in_memory, address
     )

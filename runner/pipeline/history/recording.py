@@ -114,7 +114,7 @@ def _groups_digest(verdicts: Sequence[Verdict]) -> str:
 
 
 def _checks_digest(plan: Plan, ledger: Ledger) -> str:
-    """A tick on a selection removes no check. Its digest differs, so the next whole tick does."""
+    """Only a tick on all checks removes old ones. So a selection leaves a digest that it lacks."""
     is_whole = plan.is_whole_project or ledger.checks_digest == plan.digest
     return plan.digest if is_whole else f"{plan.digest} selected"
 

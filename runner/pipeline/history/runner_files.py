@@ -16,10 +16,14 @@ from msgspec import Struct
 from ...shared.errors import ShelflifeError
 from ..dbt.project import Project, Target
 from ..planning.state_home import StateHome, guess_state_home
-from ..warehouse.connection import Connection, Session, connect
+from ..warehouse.connection import Connection, QueryError, Session, connect
 from ..warehouse.drivers import is_embedded
 
 _FILES_KEPT = 32
+
+
+class NoRunnerFilesError(ShelflifeError):
+    """The table is not there yet, or cannot be found without dbt. That is no fault."""
 
 
 class RunnerFiles(Struct, frozen=True):
@@ -64,9 +68,8 @@ class RunnerFiles(Struct, frozen=True):
 def found_files(
     project: Project, target: Target, dotenv: str | None, timeout: float, *, read_only: bool
 ) -> Iterator[RunnerFiles]:
-    """Raises `ShelflifeError` if the warehouse cannot be reached, or the table is not found."""
     if is_embedded(target.adapter) and not target.duckdb_file:
-        raise ShelflifeError("If dbt-duckdb failed to log in, it would go on holding the file.")
+        raise NoRunnerFilesError  # logging in takes dbt-duckdb, which keeps the file if it fails
     home = guess_state_home(project.on(target), dotenv)
     with connect(project, target, dotenv, timeout, read_only=read_only) as connection:
         table = _only_table(connection, home)
@@ -88,6 +91,8 @@ def _only_table(connection: Connection, home: StateHome) -> str:
         and row["table_schema"].lower() in home.schemas
         and re.fullmatch(f"{home.prefix_pattern}runner_files", row["table_name"].lower())
     ]
-    if len(found) != 1:
-        raise ShelflifeError(f"{len(found)} tables could be this project's runner_files.")
+    if not found:
+        raise NoRunnerFilesError
+    if len(found) > 1:
+        raise QueryError(f"{len(found)} tables could be this project's runner_files.")
     return ".".join(map(driver.quoted, found[0]))

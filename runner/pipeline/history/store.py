@@ -1,17 +1,16 @@
 """The state tables, which the package defines in macros/state/tables/."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from copy import copy
 from datetime import datetime
 from itertools import chain
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from ...shared.blanks import filled
-from ...shared.console import say
+from ...shared.console import say, warn_once
 from ...shared.errors import ShelflifeError
 from ..planning.plan import UNION, Plan
 from ..warehouse.connection import Connection, QueryError, QueryTimeoutError, Row
@@ -45,7 +44,6 @@ class History:
         self.plan = plan
         self._connection, self.session = connection, connection.session()
         self.duckdb_file = connection.driver.file
-        self._channels: Container[str] | None = None
         self._sql = plan.state.recording
         self._read_ahead: dict[str, list[Row]] = {}
 
@@ -71,12 +69,6 @@ class History:
         finally:
             self._read_ahead.clear()
 
-    def of_channels(self, names: Container[str]) -> Self:
-        """A view in which `read` passes over other channels' rows, so that they are left alone."""
-        view = copy(self)
-        view._channels = names  # noqa: SLF001
-        return view
-
     def select(self, sql: str) -> list[Row]:
         """The rows of a select that a macro wrote over the state tables."""
         return self.session.query(sql)
@@ -89,9 +81,7 @@ class History:
     def read(self, select: str, kind: type[T]) -> list[T]:
         if (rows := self._read_ahead.pop(select, None)) is None:
             rows = self.select(self.plan.state.selects[select])
-        if self._channels is not None and "channel" in kind.__struct_fields__:
-            rows = [row for row in rows if row["channel"] in self._channels]
-        return [_as(kind, row) for row in rows]
+        return [from_row(kind, row) for row in rows]
 
     def insert(self, table: str, rows: Iterable[object]) -> None:
         target = self.plan.state.tables[table]
@@ -144,12 +134,14 @@ class History:
         return ledger
 
     def _any_ledger(self) -> Ledger | None:
-        """None if its table cannot be read, which means that there is no history yet."""
+        """None if there is no history yet, or none that this role can read."""
         try:
             return self._ledger()
         except QueryTimeoutError:
             raise
-        except QueryError:
+        except QueryError as error:
+            if not error.is_absence:
+                warn_once(f"Cannot read the history in {self.plan.state.schema}: {error}")
             return None
 
     def _ledger(self) -> Ledger | None:
@@ -161,7 +153,7 @@ class History:
                 f"A later release wrote the history in {self.plan.state.schema}, in format"
                 f" {row['format_version']}. Upgrade the package and the runner."
             )
-        return _as(Ledger, row | {"now": row["read_at"], "gaps": _as(Gaps, row)})
+        return from_row(Ledger, row | {"now": row["read_at"], "gaps": from_row(Gaps, row)})
 
     def _read_now(self, *selects: str) -> list[Row]:
         union = UNION.join(self.plan.state.selects[name] for name in selects)
@@ -214,6 +206,6 @@ class ReadOnlyHistory(History):
         return 0
 
 
-def _as(kind: type[T], row: Row) -> T:
+def from_row(kind: type[T], row: Row) -> T:
     """A column that the stored format does not have yet is left to its field's default."""
     return kind(**{name: row[name] for name in kind.__struct_fields__ if name in row})

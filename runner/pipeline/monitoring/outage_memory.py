@@ -15,8 +15,7 @@ from ...shared.json_file import read_json, write_json
 from ..dbt.executable import running_dbt
 from ..dbt.project import Project, Target
 from ..dbt.variables import find_dotenv
-from ..history.runner_files import RunnerFiles, found_files
-from ..warehouse.drivers import is_embedded
+from ..history.runner_files import NoRunnerFilesError, RunnerFiles, found_files
 
 _TIMEOUT = 15  # seconds; the warehouse may be what is down, and the alert is waiting
 
@@ -39,9 +38,7 @@ class OutageMemory:
     """With no `target` it uses the file alone. If the memory is lost, a message is repeated."""
 
     def __init__(self, project: Project, name: str, target: Target | None) -> None:
-        # `found_files` refuses a profile that needs dbt-duckdb, which is no reason to warn.
-        needs_dbt_duckdb = target and is_embedded(target.adapter) and not target.duckdb_file
-        self._project, self._target = project, None if needs_dbt_duckdb else target
+        self._project, self._target = project, target
         self._file = Path(project.work_dir, f"{name}.json")
         # A job with other options may go on working, and must not end this one's outage.
         self._name = f"{name}-{short_hash((project.vars, project.select, project.exclude), 12)}"
@@ -65,7 +62,8 @@ class OutageMemory:
             with self._files(self._target, read_only=True) as files:
                 return msgspec.json.decode(files.read(self._name) or b"null", type=State | None)
         except (ShelflifeError, msgspec.DecodeError) as error:
-            warn_once(f"Cannot read in the warehouse who has been told of an outage: {error}")
+            if not isinstance(error, NoRunnerFilesError):
+                warn_once(f"Cannot read in the warehouse who has been told of an outage: {error}")
             self._target = None  # so that it is not waited for again
             return None
 
@@ -80,7 +78,8 @@ class OutageMemory:
                 else:
                     files.remove(self._name)
         except ShelflifeError as error:
-            warn_once(f"Cannot note in the warehouse who has been told of an outage: {error}")
+            if not isinstance(error, NoRunnerFilesError):
+                warn_once(f"Cannot note in the warehouse who has been told of an outage: {error}")
             return state
         return shared
 

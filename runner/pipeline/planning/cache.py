@@ -21,6 +21,7 @@ from .reply import read_reply
 from .sealing import seal, unseal
 
 _REPLIES_KEPT = 16
+T = TypeVar("T")
 
 
 class Cacheable(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,8 +33,8 @@ class Cacheable(msgspec.Struct, frozen=True, kw_only=True):
     holds_credential: bool = False  # one that no variable holds, so the reply must not be stored
 
 
-class Reply(Cacheable, frozen=True):
-    printed: msgspec.Raw
+class Reply(Cacheable, Generic[T], frozen=True):
+    printed: T
 
 
 class Compiled(Cacheable, frozen=True):
@@ -51,7 +52,7 @@ class Signature(Struct, frozen=True):
 class Notes(Struct, frozen=True):
     """What the runner has learnt of a plan, and keeps beside it."""
 
-    failing: frozenset[str] = frozenset()
+    failing: frozenset[str] = frozenset()  # the checks whose probes are known to raise
     signature: Signature | None = None
     is_shared: bool = False
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...shared.console import spinner
+from ...shared.console import spinner, warn_once
 from ...shared.errors import ShelflifeError, as_shelflife_error
 from ...shared.redaction import Secrets, secrets_in
 from ..dbt import unused_entries
@@ -57,7 +57,7 @@ def _ask(
     dotenv: str | None,
     macro: str,
     lock_timeout: float,
-) -> Reply:
+) -> Reply[msgspec.Raw]:
     variables = environment(dotenv)
     in_variables = frozenset(secrets_in(variables))
     secrets = Secrets(in_variables.union(secrets_in(profile.settings)))
@@ -72,7 +72,9 @@ def _ask(
         if orphans := unused_entries.as_variables(project.directory, output.unused):
             output = when_free(partial(dbt.run, command, for_macro | orphans), lock_timeout)
         printed = _printed(output)
-        remarks = [*remarks_on(selection), *map(secrets.redact, output.caught)]
+        for caught in output.caught:
+            warn_once(secrets.redact(caught))
+        remarks = [*remarks_on(selection)]
         if macro == "plan":
             remarks += remarks_on_plan(printed, project, selection, resolve)
     printed = _redacted(printed, secrets) if macro == "plan" else printed

@@ -41,7 +41,7 @@ def can_share(origin: Origin) -> bool:
 
 
 def store_plan(history: History, body: bytes, notes: Notes) -> None:
-    reply = msgspec.json.decode(body, type=Reply)
+    reply = msgspec.json.decode(body, type=Reply[msgspec.Raw])
     sealed = seal(_portable(reply), reply.inputs.dotenv)
     if notes.signature and not (reply.holds_credential or known_secrets().are_in(sealed.decode())):
         files = RunnerFiles(history.session, history.plan.state.tables["runner_files"].relation)
@@ -72,7 +72,7 @@ def fetch_plan(
 
 
 def sign_plan(origin: Origin, body: bytes, dbt: Dbt) -> Signature:
-    return _signature(origin, _portable(msgspec.json.decode(body, type=Reply)), dbt)
+    return _signature(origin, _portable(msgspec.json.decode(body, type=Reply[msgspec.Raw])), dbt)
 
 
 def _signature(origin: Origin, portable: bytes, dbt: Dbt) -> Signature:
@@ -80,5 +80,5 @@ def _signature(origin: Origin, portable: bytes, dbt: Dbt) -> Signature:
     return Signature(origin.name, hmac.digest(key, portable, "sha256").hex())
 
 
-def _portable(reply: Reply) -> bytes:
+def _portable(reply: Reply[msgspec.Raw]) -> bytes:
     return msgspec.json.encode((reply.printed, reply.remarks))

@@ -12,7 +12,8 @@ The rules, of which an earlier one wins:
    for a check and newer data is there. So is each model from that table to the check.
 5. Build as little, and as late, as that allows. What is due at about the same time shares a run.
 
-The verdict's SQL says when data is late. This only finds the tables that each deadline falls on.
+The verdict's SQL says when data is late. This finds the tables that each deadline falls on, and
+whether a source has been sending data lately enough for a build to help.
 
 The stages, of which only the first touches the warehouse. deciding.py calls 2 to 7:
 

@@ -84,7 +84,7 @@ def _with_inputs(
 class _AskedByReaders:
     def __init__(self, related: Mapping[str, Build]) -> None:
         self.read: dict[str, Due | None] = {}  # by a model of the run, directly or through views
-        self.up_to_date = dict(related)  # must be so, each with the build that says why
+        self.up_to_date = dict(related)  # the models to bring up to date, and for which build
         self.by_snapshots = set[str]()  # all that is upstream of a snapshot of the run
 
     def pass_to_parents(self, node: Node, build: Build | None, due: Due | None) -> None:

@@ -12,8 +12,8 @@ from .selection import Selection, select
 
 _SLOWDOWN = 1.5  # a run is given this many times what its slowest builds have taken
 _MARGIN_SECONDS = 300.0  # it is meant to end this long before its first deadline
-_SHARING_SECONDS = 900.0  # deadlines this close to its first share it
-_NEARLY_DUE = 0.35  # so does an input of the same checks with this share of its limit left
+_SHARING_SECONDS = 900.0  # a deadline this soon after the first is met by the same run
+_NEARLY_DUE = 0.35  # a run also takes its checks' other inputs with this share of a limit left
 
 
 class Run(Struct, frozen=True):

@@ -15,7 +15,9 @@ from typing import IO
 from msgspec import Struct
 
 from ...shared.background import in_background
+from ...shared.console import warn_once
 from ...shared.durations import in_words
+from ...shared.errors import as_shelflife_error
 from ...shared.redaction import known_secrets
 from ...shared.stopping import interruptible, is_stopping
 from ..config.settings import Trigger
@@ -117,6 +119,8 @@ class _Action(Struct, frozen=True):
                     os.killpg(process.pid, signal_number)
                 wait([ended], _GRACE_SECONDS)
         wait([relayed], _GRACE_SECONDS)  # a child that it left behind may hold the pipe for ever
+        if relayed.done() and isinstance(error := relayed.exception(), Exception):
+            warn_once(f"Cannot pass on a command's output: {as_shelflife_error(error)}")
         return result
 
     def wait_for(self, running: Future[Result]) -> Result:

@@ -28,7 +28,7 @@ class Cursor(Struct, frozen=True):
     attempt: int = 0
     not_before: datetime | None = None  # when the claim lapses, or the back-off ends
     claimed_by: str | None = None
-    stalls: str | None = None  # the marks that incidents take once a rebuild could end them
+    stalls: str | None = None  # a spare mark for each incident that waits for its source
     failures: int | None = None  # of the pending run
     last_failure: str | None = None
 

@@ -59,10 +59,8 @@ def dbt_action(
         seeds.append(kept / _RESULTS)
         # It takes that run's vars, if dbt noted any. They stay unmasked, for the next retry.
         if "vars" in (earlier := _run_results(kept).get("args", {})):
-            project, to_mask = (
-                replace(project, vars=None),
-                secrets.absent_from(str(earlier["vars"])),
-            )
+            project = replace(project, vars=None)
+            to_mask = secrets.absent_from(str(earlier["vars"]))
 
     given = {"--target" if word == "-t" else word.partition("=")[0] for word in words}
     with private_folder(kept, to_mask, *seeds) as artifacts:

@@ -7,6 +7,7 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...shared.hashing import short_hash
 from ..config.settings import Trigger
 from ..history.incidents import Incident
 from ..output.events import Event
@@ -87,7 +88,7 @@ def wait_to_retry(cursor: Cursor) -> Wait:
 
 
 def note_stalls(trigger: Trigger, cursor: Cursor, situation: Situation) -> Cursor:
-    """Keep a new mark for each incident that no rebuild could end, to fire on once one could."""
+    """Note each incident that waits for its source, to fire again when the data is back."""
     if trigger.when != "stale":
         return cursor
     before, handled, stalls = as_marks(cursor.stalls), as_marks(cursor.handled), {}
@@ -149,7 +150,7 @@ def _newest_times(watched: Mapping[str, set[str]], situation: Situation) -> dict
         if broken:
             reason = next((v.reason for v in verdicts if v.is_violation), broken.reason)
             return Wait(f"{name} is in violation ({reason})")
-        times = {_key(*v.subject): str(v.newest_at) for v in verdicts if v.newest_at}
+        times = {short_hash(v.subject, 12): str(v.newest_at) for v in verdicts if v.newest_at}
         if {verdict.check.check_id for verdict in verdicts if verdict.newest_at} != ids:
             return Wait(f"{name} has no data yet")
         if any(verdict.reason == "future_timestamp" for verdict in verdicts):
@@ -181,7 +182,11 @@ def _open_incidents(
     steps = {verdict.subject: verdict.next_step for verdict in situation.verdicts}
     for incident in situation.open_incidents:
         if incident.check_id in check_ids:
-            yield _key(*incident.subject, "incident"), incident, steps.get(incident.subject)
+            yield (
+                short_hash((*incident.subject, "incident"), 12),
+                incident,
+                steps.get(incident.subject),
+            )
 
 
 def _mark_of(incident: Incident, *marks: str | None) -> str | None:
@@ -191,8 +196,3 @@ def _mark_of(incident: Incident, *marks: str | None) -> str | None:
 
 def _incident_ids(marks: str | None) -> set[str]:
     return {mark.partition(" ")[0] for mark in as_marks(marks).values()}
-
-
-def _key(*parts: str | None) -> str:
-    """Short, because a check may have ten thousand groups."""
-    return sha256(ascii(parts).encode()).hexdigest()[:12]

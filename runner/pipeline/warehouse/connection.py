@@ -32,6 +32,10 @@ _AFTERWORD = re.compile(r"\n(?:LINE \d|(?:HINT|DETAIL|CONTEXT):  )")
 class QueryError(ShelflifeError):
     """The warehouse refused a statement."""
 
+    @property
+    def is_absence(self) -> bool:
+        return "does not exist" in str(self)
+
 
 class QueryTimeoutError(QueryError):
     """A statement ran past its time limit."""

@@ -24,7 +24,7 @@ class Prober:
 
     @property
     def failing(self) -> frozenset[str]:
-        """The checks whose probes raised. One that time ran out for stays as it was known."""
+        """The checks whose probes raised. One that was not read in time counts as it did before."""
         return frozenset(self._failed - (self._unread - self._known_failing))
 
     def read(self, probes: Sequence[Probe]) -> list[Row]:

@@ -63,9 +63,8 @@ class Driver(ABC):
     def run(self, cursor: Cursor, sql: str) -> list[Row]:
         """The rows, by lower-case names. An insert, update or delete gives one, with its count."""
 
-    @abstractmethod
-    def cancel(self, cursor: Cursor) -> None:
-        """Stop the statement that another thread is running, because its time limit has passed."""
+    def cancel(self, cursor: Cursor) -> None:  # noqa: B027
+        """Stop another thread's statement at its time limit, unless the warehouse does so."""
 
     @abstractmethod
     def close(self) -> None:

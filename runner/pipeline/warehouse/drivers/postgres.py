@@ -75,9 +75,6 @@ class Postgres(Driver):
             if not cursor.connection.closed:
                 self._idle.append(cursor.connection)
 
-    def cancel(self, cursor: Cursor) -> None:
-        """The server does so itself, at statement_timeout."""
-
     def close(self) -> None:
         ending = [in_background(partial(_end, each)) for each in self._opened]
         for closed in wait(ending, _CLOSING_SECONDS).done:

@@ -26,9 +26,6 @@ class Snowflake(Driver):
         cursor.execute(f"{sql}\n{_MARK}", timeout=int(self.timeout) + 1)
         return fetch_rows(cursor)
 
-    def cancel(self, cursor: Cursor) -> None:
-        """The connector does so itself, at the timeout that `run` gave it."""
-
     def close(self) -> None:
         self.handle.close()
 
