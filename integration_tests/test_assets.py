@@ -5,7 +5,10 @@ import pytest
 from integration_tests.harness import engine, fresh
 from integration_tests.harness.verdicts import DAY, HOUR, Verdicts, errors, fails, passes, warns
 
-pytestmark = pytest.mark.core
+pytestmark = [
+    pytest.mark.core,
+    pytest.mark.catches("render the loaded_at_query of source.shop.raw.broken_jinja"),
+]
 
 AN_HOUR_OLD = "select '2026-03-11 11:00'::timestamp as loaded_at"
 A_WEEK_OLD = "select '2026-03-04 12:00'::timestamp as loaded_at"

@@ -32,7 +32,7 @@ from integration_tests.harness.verdicts import (
     warns,
 )
 
-pytestmark = pytest.mark.core
+pytestmark = [pytest.mark.core, pytest.mark.catches("judge a batch of tests together")]
 
 JUST_NOW = "2026-03-11 11:30:00"
 AN_HOUR_AGO = "2026-03-11 11:00:00"

@@ -48,7 +48,7 @@ CASES = {
         (", (select now() as t) as b where ts > b.t - span" + UNSEEN, {}),
         ("", {"incremental_strategy": "insert_overwrite"}),
         ("", {"pre-hook": [{"sql": "delete from {{ this }} where day >= current_date - 3"}]}),
-        ("", {"materialized": "vault_insert"}),
+        ("", KEYED | {"materialized": "vault_insert"}),
     ],
     "snapshot": [
         (", current_date as Day", {"unique_key": ["day", "id"]}),

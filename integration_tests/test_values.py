@@ -20,7 +20,11 @@ from integration_tests.harness.verdicts import (
     warns,
 )
 
-pytestmark = [pytest.mark.core, pytest.mark.everyday]
+pytestmark = [
+    pytest.mark.core,
+    pytest.mark.everyday,
+    pytest.mark.catches("judge a batch of tests together"),
+]
 
 HALF_PAST_ELEVEN = 1773228600
 HALF_AN_HOUR_OLD = passes(30 * MINUTE, last_updated_at="2026-03-11 11:30:00")
