@@ -3,11 +3,16 @@
 import pytest
 
 from integration_tests.harness import NOW, fresh
-from integration_tests.harness.lineage import ago, reading
+from integration_tests.harness.lineage import ago, reading, relation
 
-pytestmark = [pytest.mark.core, pytest.mark.wider]
+pytestmark = [
+    pytest.mark.core,
+    pytest.mark.wider,
+    pytest.mark.catches("measure some inputs", "measure failed checks again"),
+]
 
 DRAFT = {"column_name": "ts", "max_staleness": "1h", "draft": True}
+VIEW = {"materialized": "view"}
 TABLES = {"sound": "pass", "late": "warn", "no_column": "error", "raises": "error"}
 
 
@@ -70,3 +75,64 @@ def test_one_table_is_confirmed_under_a_default_that_is_not(project):
     file.write_text(before)
     assert run.statuses["shelflife_folder_checks"] == "fail"
     assert "Shelflife: FAIL shared.late.ts: Last updated 2h ago" in run.output
+
+
+def test_a_draft_neither_hides_nor_fails_a_confirmed_check(new_project, real_warehouse):
+    project, old = new_project(real_warehouse), ago(hours=50)
+    loose = DRAFT | {"max_staleness": "100h"}
+    project.table("raw.blocked", "ts timestamp", [old])
+    project.table("raw.renamed", "loaded_at timestamp", [NOW])
+    project.table("raw.sound", "ts timestamp", [NOW])
+    block = {"loaded_at_field": "ts", "freshness": {"error_after": {"count": 6, "period": "hour"}}}
+    project.source(
+        "raw", {"config": meta(**loose)}, blocked={"config": block}, renamed={}, sound={}
+    )
+    folder = {"+meta": {"shelflife": {"column_name": "ts", "max_staleness": "6h"}}}
+    project.configure({"models": {"shop": {"marts": folder}}})
+    project.model("marts/old", f"select timestamp '{old}' as ts", fresh("old_draft", **loose))
+    project.model("behind_renamed", reading("raw.renamed"), fresh("behind_renamed", "6h"))
+    lagging = f"select timestamp '{old}' as ts from {relation('raw.sound')}"
+    project.model("lagging", lagging, config=meta(**DRAFT))
+    project.model("behind_lagging", reading("lagging"), fresh("behind_lagging", "6h"))
+    project.model("shown", reading("raw.renamed"), fresh("shown", "6h"), config=VIEW)
+
+    statuses = project.dbt("build", check=False).statuses
+    assert [statuses[it] for it in ("behind_renamed", "behind_lagging", "shown")] == [
+        "warn",
+        "pass",
+        "warn",
+    ]
+    rows = project.sql("select check_name, status, reason from freshness_status")
+    assert {row["check_name"]: (row["status"], row["reason"]) for row in rows} == {
+        "raw.blocked.fresh": ("fail", "too_old"),
+        "raw.renamed.ts": ("error", "query_failed"),
+        "raw.sound.ts": ("pass", None),
+        "old.ts": ("fail", "too_old"),
+        "old_draft": ("pass", None),
+        "lagging.ts": ("warn", "too_old"),
+        "behind_renamed": ("warn", "unmeasured_inputs"),
+        "behind_lagging": ("pass", None),
+        "shown": ("warn", "unmeasured_inputs"),
+    }
+
+
+def test_drafts_stop_no_build_that_overrides_thresholds(new_project):
+    project = new_project()
+    project.configure({"data_tests": {"+warn_if": ">10"}})
+    project.table("raw.sound", "ts timestamp", [NOW])
+    project.source("raw", {"config": meta(**DRAFT)}, sound={})
+    assert (
+        "Shelflife did not judge the drafts of shelflife_folder_checks"
+        in project.dbt("build").output
+    )
+
+
+def test_suggest_opts_nothing_out_behind_a_confirmed_check(new_project):
+    project = new_project()
+    project.table("raw.codes", "id int", [1])
+    project.source("raw", codes={})
+    project.model("mart", reading("raw.codes"), fresh("mart", "6h"))
+    project.dbt("run")
+    assert project.shelflife("suggest", "--write").code == 0
+    rows = project.shelflife("status", "--format", "json").json()
+    assert [(row["check_name"], row["reason"]) for row in rows] == [("mart", "unmeasured_inputs")]

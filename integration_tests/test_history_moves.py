@@ -113,6 +113,10 @@ def test_a_history_follows_the_package_to_a_schema_of_its_own(new_project, wareh
             assert "stays there" in project.shelflife("uninstall", "--yes").stderr
     project.dbt("run", "--select", "package:shelflife")
     assert count(project, "analytics.freshness_observations") == 9
+    assert (
+        "analytics has the views and tables from before"
+        in project.shelflife("uninstall").stderr.lower()
+    )
 
 
 def test_another_environments_history_is_not_followed_and_a_lost_one_is_named(new_project):

@@ -1,6 +1,7 @@
 {#
     An asset's checks from `meta.shelflife` and from dbt's `freshness:`. One of its `tests` replaces the
-    check that it has from its folder, and any other that measures the same value.
+    check that it has from its folder, and any other that measures the same value. A draft replaces only
+    another draft, since nobody has confirmed that it is as strict.
 #}
 {% macro adopted_checks(asset, tests) %}
     {% set meta, checks = asset.config.get("meta") or {}, [] %}
@@ -10,12 +11,10 @@
     {% endif %}
 
     {% if "shelflife" in meta %}
-        {% set check = shelflife.check_from_meta(given, asset, is_replaced=(tests or is_ephemeral) and (
-            shelflife.has_only_settings(given) or not shelflife.is_own_meta(given, asset)
-        ), tests=tests) %}
+        {% set check = shelflife.check_from_meta(given, asset, tests) %}
         {% do checks.extend([check] if check else []) %}
     {% endif %}
-    {% set others = tests + checks %}
+    {% set others = (tests + checks) | rejectattr("draft") | list %}
     {% set has_block = not is_ephemeral and asset.resource_type != "exposure" and (
         asset.get("freshness") or asset.unrendered_config.get("freshness") or shelflife.outline().freshness
     ) %}
@@ -23,7 +22,9 @@
     {% if adopted and (adopted.clock == "column" or not others) %}
         {% set packages = shelflife.setting("adopt_packages") %}
         {% set is_wanted = packages is none or asset.package_name == project_name or asset.package_name in packages %}
-        {% do checks.extend([adopted] if is_wanted and not shelflife.is_measured_by(adopted, others) else []) %}
+        {% if is_wanted and not shelflife.is_measured_by(adopted, others) %}
+            {{ return(([] if shelflife.is_measured_by(adopted, checks) else checks) + [adopted]) }}
+        {% endif %}
     {% endif %}
     {{ return(checks) }}
 {% endmacro %}
@@ -54,7 +55,7 @@
     The check of a `meta.shelflife`, usually set on a whole folder. It is none if the asset's `tests`
     replace it, or if it has only `setting_keys`. A mistake in those gives a check that is an error.
 #}
-{% macro check_from_meta(given, asset, is_replaced, tests) %}
+{% macro check_from_meta(given, asset, tests) %}
     {% set labels, slips = {"by_folder_test": true}, [] %}
     {% set arguments = shelflife.with_inherited(given, asset) if given is mapping else {} %}
     {% set settings = shelflife.setting_keys() | select("in", arguments) | list %}
@@ -65,6 +66,10 @@
     {% endif %}
 
     {% for key in settings + ["enabled"] %} {% do arguments.pop(key, none) %} {% endfor %}
+    {% set tests = tests if arguments.get("draft") is true else tests | rejectattr("draft") | list %}
+    {% set is_replaced = (tests or asset.config.get("materialized") == "ephemeral") and (
+        shelflife.has_only_settings(given) or not shelflife.is_own_meta(given, asset)
+    ) %}
     {% if is_replaced or settings and not arguments and not shelflife.may_hide_a_limit(asset) %}
         {{ return(none) }}
     {% endif %}

@@ -26,8 +26,12 @@
             {% do checks.append(shelflife.check_from_test(test, asset)) %}
         {% endfor %}
         {% do shelflife.refuse_twins(checks, asset) if checks %}
-        {% do checks.extend(shelflife.adopted_checks(asset, checks)) %}
-        {% do known.update({id: checks}) %}
+        {% set adopted = shelflife.adopted_checks(asset, checks) %}
+        {# Only a draft can have the id of an adopted check, which keeps that id and its history. #}
+        {% for draft in checks if draft["check_id"] in adopted | map(attribute="check_id") | list %}
+            {% do draft.update(check_id=draft["test_id"]) %}
+        {% endfor %}
+        {% do known.update({id: checks + adopted}) %}
     {% endif %}
     {{ return(known[id]) }}
 {% endmacro %}

@@ -75,7 +75,10 @@
 {% endmacro %}
 
 
-{# Fill in an asset's measured_checks, origins and reference_limits. #}
+{#
+    Fill in an asset's measured_checks, origins and reference_limits. A draft may be on the wrong column,
+    so on a model it is no origin. On a source it is one while it can be measured, and is otherwise `unchecked`.
+#}
 {% macro add_checks_to(asset, checks) %}
     {% set is_deferred = asset["id"] != asset["asset_id"] %}
     {% for check in checks %}
@@ -83,7 +86,11 @@
         {% do asset["reference_limits"].append(shelflife.fail_limit(check)) if check.get("reference_data") %}
         {% if check["clock"] != "lineage" %}
             {% set id, kind = check["check_id"], "source" if asset["kind"] == "source" else "model" %}
-            {% do asset["origins"].append(shelflife.new_origin(asset, kind, id, shelflife.fail_limit(check))) %}
+            {% set origin = shelflife.new_origin(asset, kind, id, shelflife.fail_limit(check)) %}
+            {% if not check.get("draft") %} {% do asset["origins"].append(origin) %}
+            {% elif kind == "source" %}
+                {% do asset["origins"].append(dict(origin, is_draft=true)) %}
+            {% endif %}
             {% do asset["measured_checks"].update({id: (
                 dict(check, check_id="deferred " ~ id, relation=asset["relation"]) if is_deferred and asset["relation"] else check
             )}) %}

@@ -14,6 +14,7 @@
 {% macro live_holdings(paths, path_ends, inputs, holdings, now) %}
     {% set now, no_text = shelflife.micros(now), shelflife.cast_as("null", "varchar") %}
     {% set is_built_elsewhere = "built_at is null and path_ends.kind != 'build'" %}
+    {% set is_unchecked = "(kind = 'unchecked' or is_draft and (input_check is null or problem is not null))" %}
     {% set is_stored = "built_at is not null and holdings.kind is not null" %}
     with
         paths as ({{ paths }}),
@@ -36,18 +37,20 @@
             select
                 lineage_position,
                 end_type,
-                kind,
+                case when {{ is_unchecked }} then 'unchecked' else kind end as kind,
                 origin,
                 input_name,
                 {{ no_text }} as via_name,
                 {{ no_text }} as via_if_read_now,
                 case
-                    when kind != 'unchecked' and input_check is null
+                    when {{ is_unchecked }}
+                    then null
+                    when input_check is null
                     then 'query_failed'
                     else problem
                 end as problem,
-                case when kind = 'unchecked' then {{ now }} else as_of end as as_of,
-                case when kind = 'unchecked' then {{ now }} else counts_from end as counts_from,
+                case when {{ is_unchecked }} then {{ now }} else as_of end as as_of,
+                case when {{ is_unchecked }} then {{ now }} else counts_from end as counts_from,
                 newest_now as newest,
                 nullif(newest_now, 0) as arrived_at,
                 own_seconds,

@@ -114,5 +114,5 @@
 
 {% macro path_end_columns() %}
     {% set columns = dict.fromkeys(["end_type", "relation_key", "kind", "input_name", "origin", "own_rule"], "varchar") %}
-    {{ return(dict(columns, lineage_position="bigint", own_seconds="bigint")) }}
+    {{ return(dict(columns, lineage_position="bigint", own_seconds="bigint", is_draft="boolean")) }}
 {% endmacro %}

@@ -77,6 +77,9 @@
 
         {% for origin in asset["origins"] %}
             {% set reading = {} if origin["kind"] == "unchecked" else readings[asset["measured_checks"][origin["origin"]]["check_id"]] %}
+            {% if origin.get("is_draft") and reading.get("problem") %}
+                {% do out.append(shelflife.new_holding(dict(origin, kind="unchecked"))) %} {% continue %}
+            {% endif %}
             {# `unmeasured_inputs` is the build clock on another team's table. Its `unbuilt_kind` reports that already. #}
             {% do out.append(shelflife.new_holding(origin, reading)) if reading.get("problem") != "unmeasured_inputs" %}
         {% endfor %}

@@ -11,17 +11,23 @@
 {% endmacro %}
 
 
+{# The names of the schemas beside `home` that have this state table. #}
+{% macro schemas_with(name, home) %}
+    {% set table = shelflife.locate(shelflife.state_relation(name, home)) %}
+    {% set listing = (
+        "select table_schema from " ~ shelflife.tables_in(table["database"]) ~ " as listed"
+        ~ " where " ~ shelflife.is_among("table_catalog", [table["database_name"]])
+        ~ " and " ~ shelflife.is_among("table_name", [table["name"]])
+        ~ " and not " ~ shelflife.catalog_filter([table])
+    ) %}
+    {{ return(shelflife.query(listing) | map("first") | sort) }}
+{% endmacro %}
+
+
 {# The schemas beside `home` that have a history of this environment, the last to see a build first. #}
 {% macro other_homes(home) %}
-    {% set ledger = shelflife.locate(shelflife.state_relation("ledger", home)) %}
-    {% set listing = (
-        "select table_schema from " ~ shelflife.tables_in(ledger["database"]) ~ " as listed"
-        ~ " where " ~ shelflife.is_among("table_catalog", [ledger["database_name"]])
-        ~ " and " ~ shelflife.is_among("table_name", [ledger["name"]])
-        ~ " and not " ~ shelflife.catalog_filter([ledger])
-    ) %}
     {% set mine, found = shelflife.schema_key(target), [] %}
-    {% for schema in shelflife.query(listing) | map("first") %}
+    {% for schema in shelflife.schemas_with("ledger", home) %}
         {% set other = api.Relation.create(database=home.database, schema=schema) %}
         {# A developer's target looks only in its own schemas, to spare reading every other developer's history. #}
         {% if shelflife.rank_of_target(target.name) or (shelflife.schema_key(other) ~ "_").startswith(mine ~ "_") %}

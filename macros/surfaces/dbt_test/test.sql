@@ -35,8 +35,7 @@
 {# The SQL of one generic test. #}
 {% macro test_check(tested) %}
     {% set relation = shelflife.tested_relation(tested) %}
-    {% if shelflife.memory().passed_tests.get(model.unique_id) == relation and not should_store_failures() %}
-        {% do shelflife.refuse_overridden_thresholds() %}
+    {% if shelflife.memory().passed_tests.get(model.unique_id) == relation and not (should_store_failures() or shelflife.overridden_threshold()) %}
         {{ return(shelflife.no_outcomes("it passed when this run judged its checks together")) }}
     {% endif %}
 
@@ -128,10 +127,13 @@
     {% if mode == "off" %}
         {{ return(shelflife.no_outcomes("freshness is not enforced in this run")) }}
     {% endif %}
-    {% if is_running %}
-        {% do shelflife.refuse_overridden_thresholds() %}
-        {% do shelflife.memory().tested_checks.setdefault(model.unique_id, []).extend(checks) %}
+    {% set overridden = is_running and shelflife.overridden_threshold() %}
+    {% if overridden %}
+        {% do shelflife.refuse("test " ~ model.name, overridden) if drafts | length < checks | length %}
+        {% do log("Shelflife did not judge the drafts of " ~ model.name ~ ": " ~ overridden, info=true) %}
+        {{ return(shelflife.no_outcomes("its thresholds are overridden")) }}
     {% endif %}
+    {% do shelflife.memory().tested_checks.setdefault(model.unique_id, []).extend(checks) if is_running %}
 
     {# dbt shows a running test's count, and none of its rows unless it stores them. #}
     {% set explained = not is_running or should_store_failures() %}

@@ -17,22 +17,16 @@
 {% endmacro %}
 
 
-{# dbt_project.yml can override these settings of a package's test, which shows only when the test runs. #}
-{% macro refuse_overridden_thresholds() %}
+{# How dbt_project.yml has overridden these settings, or none. That shows only when the test runs. #}
+{% macro overridden_threshold() %}
     {% set ours, theirs = shelflife.test_config(), model.config %}
+    {% set remedy = " Set it on a folder of your own project's other tests." %}
     {% for key in ("fail_calc", "warn_if", "error_if", "limit")
         if (theirs[key] != ours[key] if key in ours else theirs.get(key) == 0) %}
-        {% do shelflife.refuse(
-            "test " ~ model.name,
-            "+" ~ key ~ " in dbt_project.yml could turn a failure into a pass."
-            " Set it on a folder of your own project's other tests.",
-        ) %}
+        {{ return("+" ~ key ~ " in dbt_project.yml could turn a failure into a pass." ~ remedy) }}
     {% endfor %}
     {% if (theirs.get("state") or {}).get("compare_unrendered_code") %}
-        {% do shelflife.refuse(
-            "test " ~ model.name,
-            "compare_unrendered_code lets dbt State reuse a pass after the data has gone stale."
-            " Set it on a folder of your own project's other tests.",
-        ) %}
+        {{ return("compare_unrendered_code lets dbt State reuse a pass after the data has gone stale." ~ remedy) }}
     {% endif %}
+    {{ return(none) }}
 {% endmacro %}

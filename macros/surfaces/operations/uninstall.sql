@@ -23,9 +23,13 @@
     {% endfor %}
 
     {% set removal = shelflife.removal(made) %}
-    {% do shelflife.print_for_runner(
-        dict(removal, made=made, history_elsewhere=elsewhere, own_schema=shelflife.own_schema(environment["home"]))
-    ) %}
+    {% do shelflife.print_for_runner(dict(
+        removal,
+        made=made,
+        history_elsewhere=elsewhere,
+        left_in=shelflife.schemas_with("observations", environment["home"]) | reject("in", shelflife.schemas_with("ledger", environment["home"])) | list,
+        own_schema=shelflife.own_schema(environment["home"]),
+    )) %}
 {% endmacro %}
 
 

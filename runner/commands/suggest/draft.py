@@ -52,11 +52,16 @@ def draft_checks(sensor: Sensor) -> Suggestions:
         proposals, unfit = propose_all(evidence, graph, checks, zone)
         proposals = without_calendar_columns(proposals, checks, graph)
         proposals = proposals if by_name else without_repeated_columns(proposals, checks, graph)
+        # A waiver is no draft, and would turn the warning of a confirmed check into a pass.
+        confirmed = {it.asset_id for it in checks if it.clock == "lineage" and not it.draft}
+        confirmed |= graph.upstream_of(confirmed)
         waivers = opt_outs(passed_over + unfit, graph, inventory)
+        waivers = [waiver for waiver in waivers if waiver.asset.id not in confirmed]
         proposals, unmeasured = around_unmeasured(proposals, waivers, checks, graph)
         proposals, unfed, flow = follow_lineage(proposals, checks, graph, builds, zone)
         proposals, spare = (proposals, []) if by_name else needed_and_spare(proposals, checks, flow)
-        waivers = [*resting_models([*proposals, *spare], checks, flow), *waivers]
+        resting = resting_models([*proposals, *spare], checks, flow)
+        waivers = [*(waiver for waiver in resting if waiver.asset.id not in confirmed), *waivers]
         proposals = with_expected_warnings(proposals, judge, now)
         remarks = review(checks, inventory, flow, reader.track_records(), zone)
 

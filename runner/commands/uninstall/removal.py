@@ -26,6 +26,7 @@ class _Removal(Struct, frozen=True):
     statements: list[str]
     in_the_way: list[str]  # views of the user's that read ours
     history_elsewhere: str | None  # its schema, if the project now names another
+    left_in: list[str]  # the schemas that a history has moved out of
     own_schema: _Schema | None
 
 
@@ -42,6 +43,8 @@ def remove(sensor: Sensor, *, for_real: bool) -> None:
         )
     if removal.history_elsewhere:
         say(f"The history is in {removal.history_elsewhere}, and stays there.")
+    for schema in removal.left_in:
+        say(f"{schema} has the views and tables from before a history moved. Drop those yourself.")
     if not lines:
         say(f"There is nothing to drop on the target {target.name}.")
     elif not for_real:

@@ -119,8 +119,8 @@ class _Action(Struct, frozen=True):
                     os.killpg(process.pid, signal_number)
                 wait([ended], _GRACE_SECONDS)
         wait([relayed], _GRACE_SECONDS)  # a child that it left behind may hold the pipe for ever
-        if relayed.done() and isinstance(error := relayed.exception(), Exception):
-            warn_once(f"Cannot pass on a command's output: {as_shelflife_error(error)}")
+        if relayed.done() and isinstance(failure := relayed.exception(), Exception):
+            warn_once(f"Cannot pass on a command's output: {as_shelflife_error(failure)}")
         return result
 
     def wait_for(self, running: Future[Result]) -> Result:
