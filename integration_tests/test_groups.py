@@ -15,6 +15,8 @@ from integration_tests.harness.verdicts import (
     warns,
 )
 
+pytestmark = pytest.mark.catches("judge a batch of tests together")
+
 MOST_GROUPS = 10_000
 RECENT, OLD = "2026-03-11 11:50", "2026-03-08 12:00"
 FRESH, STALE = passes(10 * MINUTE), fails("too_old", 72 * HOUR)

@@ -114,7 +114,7 @@ def test_a_history_follows_the_package_to_a_schema_of_its_own(new_project, wareh
     project.dbt("run", "--select", "package:shelflife")
     assert count(project, "analytics.freshness_observations") == 9
     assert (
-        "analytics has the views and tables from before"
+        "analytics_shelflife has the views and tables"
         in project.shelflife("uninstall").stderr.lower()
     )
 

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from contextlib import chdir
 from datetime import datetime, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -420,14 +419,13 @@ def test_with_no_views_it_has_timelines_and_says_how_to_get_attainment(tab, shop
 
 
 def test_a_full_disk_leaves_the_old_page_whole(shop, tmp_path, monkeypatch):
-    def write_half(file, content):
-        file.write_text(content[:100].decode())
+    def sync(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     old = tmp_path / "report.html"
     old.write_text("yesterday")
     monkeypatch.chdir(shop.project.path)
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    monkeypatch.setattr(os, "fsync", sync)
     with pytest.raises(ShelflifeError, match=r"report\.html: No space left on device"):
         write_report(shop.sensor, old)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {old.name: "yesterday"}

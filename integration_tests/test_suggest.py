@@ -5,6 +5,7 @@ import re
 import shutil
 from datetime import datetime, timedelta
 from itertools import pairwise
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import dlt
@@ -579,12 +580,9 @@ def inventory(*assets, selected=None):
         selected,
         [Database("db", "", None, None)],
         "UTC",
-        '"',
-        False,
         "any",
-        {},
         None,
-        None,
+        SimpleNamespace(quote='"', escapes_with_backslash=False, type_kinds={}),
     )
 
 
