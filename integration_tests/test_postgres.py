@@ -18,7 +18,7 @@ from integration_tests.harness.warehouses import SETUP_LOCK
 from shelflife.pipeline.history import recording
 from shelflife.pipeline.warehouse.connection import QueryError
 
-pytestmark = pytest.mark.postgres
+pytestmark = [pytest.mark.postgres, pytest.mark.catches("judge a batch of tests together")]
 
 RECENT, OLD = "2026-03-11 11:00:00", "2026-03-10 12:00:00"
 A_ROW = f"select timestamp '{RECENT}' as t"
@@ -241,6 +241,7 @@ class TestOnTheRunningClock:
         return project
 
     def test_the_profiles_search_path_reaches_views_and_runner(self, project):
+        project.sql("update raw.orders set t = now()")
         [row] = project.shelflife("status", "--format", "json").json()
         assert row["status"] == "pass"
         assert project.sql("select status from freshness_status") == [{"status": "pass"}]
