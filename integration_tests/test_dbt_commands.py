@@ -48,32 +48,23 @@ def relations(project):
 
 
 @pytest.mark.core
-class TestBeforeThePackagesModelsExist:
-    """These follow one another."""
+def test_before_the_packages_models_exist(new_project, warehouse):
+    project = shop(new_project(warehouse))
+    before = relations(project)
+    project.dbt("compile", "--warn-error")
+    project.dbt("docs", "generate")
+    project.dbt("test", "--select", "recent")
+    assert relations(project) == before, "commands that only read write nothing"
 
-    @pytest.fixture(scope="class")
-    @classmethod
-    def project(cls, new_project, warehouse):
-        return shop(new_project(warehouse))
+    run = project.dbt("build", "--empty", "--exclude", "package:shelflife", "--warn-error")
+    assert outcomes(run) == "pass pass pass pass pass pass"
+    run = project.dbt("test", "--select", "copy", check=False)
+    assert (run.statuses["copy_built"], run.statuses["copy_recent"]) == ("fail", "fail")
 
-    def test_commands_that_only_read_write_nothing(self, project):
-        before = relations(project)
-        project.dbt("compile", "--warn-error")
-        project.dbt("docs", "generate")
-        project.dbt("test", "--select", "recent")
-        assert relations(project) == before
-
-    def test_an_empty_build_passes_and_records_nothing(self, project):
-        run = project.dbt("build", "--empty", "--exclude", "package:shelflife", "--warn-error")
-        assert outcomes(run) == "pass pass pass pass pass pass"
-        run = project.dbt("test", "--select", "copy", check=False)
-        assert (run.statuses["copy_built"], run.statuses["copy_recent"]) == ("fail", "fail")
-
-    def test_one_model_can_be_run_and_its_tests_retried(self, project):
-        project.dbt("run", "--select", "copy", "--target-path", "elsewhere")
-        run = project.dbt("retry")
-        assert (run.statuses["copy_built"], run.statuses["copy_recent"]) == ("pass", "pass")
-        assert "freshness_status" not in relations(project)
+    project.dbt("run", "--select", "copy", "--target-path", "elsewhere")
+    run = project.dbt("retry")
+    assert (run.statuses["copy_built"], run.statuses["copy_recent"]) == ("pass", "pass")
+    assert "freshness_status" not in relations(project)
 
 
 class TestAfterTheFirstBuild:
