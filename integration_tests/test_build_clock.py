@@ -1,4 +1,4 @@
-"""The build clock through a project's life. The tests of `TestALife` follow one another."""
+"""The build clock through a project's life."""
 
 from functools import partial
 
@@ -50,45 +50,45 @@ def project(new_project, warehouse):
 
 
 @pytest.mark.core
-class TestALife:
-    def test_a_build_vouches_for_what_it_built_and_for_nothing_else(self, project):
-        run = project.dbt("build", check=False, env={"BROKEN": "yes"})
-        unbuilt = {"fragile_built", "downstream_built"}
-        assert outcomes(run) == {
-            f"{name}_built": "skipped" if f"{name}_built" in unbuilt else "pass" for name in BUILT
-        }
-        assert clocks(project) == {
-            check: "never_built" if check in unbuilt else NOW for check in outcomes(run)
-        }
+def test_a_life(project):
+    # A build vouches for what it built and for nothing else.
+    run = project.dbt("build", check=False, env={"BROKEN": "yes"})
+    unbuilt = {"fragile_built", "downstream_built"}
+    assert outcomes(run) == {
+        f"{name}_built": "skipped" if f"{name}_built" in unbuilt else "pass" for name in BUILT
+    }
+    assert clocks(project) == {
+        check: "never_built" if check in unbuilt else NOW for check in outcomes(run)
+    }
 
-    def test_a_retry_vouches_for_its_builds_too(self, project):
-        run = project.dbt("retry")
-        assert outcomes(run) == {"fragile_built": "pass", "downstream_built": "pass"}
-        assert clocks(project) == {f"{name}_built": NOW for name in BUILT}
+    # A retry vouches for its builds too.
+    run = project.dbt("retry")
+    assert outcomes(run) == {"fragile_built": "pass", "downstream_built": "pass"}
+    assert clocks(project) == {f"{name}_built": NOW for name in BUILT}
 
-    def test_a_failed_or_skipped_build_leaves_the_old_record(self, project):
-        project.set_vars(shelflife_now=NEXT_DAY)
-        run = project.dbt("run", "--full-refresh", check=False, env={"BROKEN": "yes"})
-        assert (run.statuses["fragile"], run.statuses["downstream"]) == ("error", "skipped")
-        project.sql("drop table dropped")
+    # A failed or skipped build leaves the old record.
+    project.set_vars(shelflife_now=NEXT_DAY)
+    run = project.dbt("run", "--full-refresh", check=False, env={"BROKEN": "yes"})
+    assert (run.statuses["fragile"], run.statuses["downstream"]) == ("error", "skipped")
+    project.sql("drop table dropped")
 
-        verdicts = Verdicts.of(project, build=False)
-        for name in ("fragile", "downstream", "rates", "history"):
-            verdicts.assert_check(f"{name}_built", fails("too_old", DAY, last_updated_at=NOW))
-        for name in ("steady", "growing"):
-            verdicts.assert_check(f"{name}_built", passes(0, message="Last updated 0s ago."))
-        caveat = "Last updated 0s ago (it is a view, so this tells nothing of its data)."
-        verdicts.assert_check("a_view_built", passes(0, message=caveat))
-        gone = errors("missing_relation", "no longer exists") | {"staleness_seconds": 0}
-        verdicts.assert_check("dropped_built", gone)
+    verdicts = Verdicts.of(project, build=False)
+    for name in ("fragile", "downstream", "rates", "history"):
+        verdicts.assert_check(f"{name}_built", fails("too_old", DAY, last_updated_at=NOW))
+    for name in ("steady", "growing"):
+        verdicts.assert_check(f"{name}_built", passes(0, message="Last updated 0s ago."))
+    caveat = "Last updated 0s ago (it is a view, so this tells nothing of its data)."
+    verdicts.assert_check("a_view_built", passes(0, message=caveat))
+    gone = errors("missing_relation", "no longer exists") | {"staleness_seconds": 0}
+    verdicts.assert_check("dropped_built", gone)
 
-    def test_seed_and_snapshot_count_and_an_empty_run_undoes_a_build(self, project):
-        project.dbt("seed")
-        project.dbt("snapshot")
-        project.dbt("run", "--empty", "--select", "fragile")
-        found = clocks(project)
-        assert (found["rates_built"], found["history_built"]) == (NEXT_DAY, NEXT_DAY)
-        assert found["fragile_built"] == "never_built"
+    # Seed and snapshot count and an empty run undoes a build.
+    project.dbt("seed")
+    project.dbt("snapshot")
+    project.dbt("run", "--empty", "--select", "fragile")
+    found = clocks(project)
+    assert (found["rates_built"], found["history_built"]) == (NEXT_DAY, NEXT_DAY)
+    assert found["fragile_built"] == "never_built"
 
 
 def test_on_error_continue_never_vouches_for_a_failed_build(new_project):

@@ -1,4 +1,4 @@
-"""Targets that all send the views to one schema. The tests of a class follow one another."""
+"""Targets that all send the views to one schema."""
 
 import pytest
 
@@ -33,54 +33,47 @@ def stored(project, schema="sla"):
     return {name: project.sql(f"select * from {schema}.shelflife__shop__{name}") for name in STORED}
 
 
-class TestAfterProduction:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def project(cls, new_project, warehouse):
-        schemas = {"live": "analytics", "monitor": "analytics", "prod_copy": "mine"}
-        project = shop(new_project(warehouse), **schemas)
-        project.dbt(*RUN, "live")
-        return project
+def test_after_production(new_project, warehouse):
+    schemas = {"live": "analytics", "monitor": "analytics", "prod_copy": "mine"}
+    project = shop(new_project(warehouse), **schemas)
+    project.dbt(*RUN, "live")
 
-    def test_a_runner_with_a_target_of_its_own_shares_the_history(self, project):
-        run = project.shelflife("check", "--target", "monitor")
-        assert [line["check"] for line in run.events("freshness_violation")] == ["rows"]
-        assert [row["ended_at"] for row in stored(project)["incidents"]] == [None]
+    # A runner with a target of its own shares the history.
+    run = project.shelflife("check", "--target", "monitor")
+    assert [line["check"] for line in run.events("freshness_violation")] == ["rows"]
+    assert [row["ended_at"] for row in stored(project)["incidents"]] == [None]
 
-    def test_another_environment_leaves_the_views_and_the_history_alone(self, project):
-        before = stored(project)
-        built = project.dbt(*RUN, "prod_copy")
-        checked = project.shelflife("check", "--target", "prod_copy")
-        assert (checked.code, shown(project), stored(project)) == (0, "fail", before)
-        assert len(stored(project, "mine")["observations"]) == 2
-        for run in (built, checked):
-            assert run.output.count("are another environment's") == 1
+    # Another environment leaves the views and the history alone.
+    before = stored(project)
+    built = project.dbt(*RUN, "prod_copy")
+    checked = project.shelflife("check", "--target", "prod_copy")
+    assert (checked.code, shown(project), stored(project)) == (0, "fail", before)
+    assert len(stored(project, "mine")["observations"]) == 2
+    for run in (built, checked):
+        assert run.output.count("are another environment's") == 1
 
 
 @pytest.mark.wider
-class TestAfterADeveloper:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def project(cls, new_project):
-        return shop(new_project(), dev="mine", default="analytics")
+def test_after_a_developer(new_project):
+    project = shop(new_project(), dev="mine", default="analytics")
 
-    def test_production_takes_over_and_the_developers_runner_moves_out(self, project):
-        project.dbt(*RUN, "dev")
-        assert (project.shelflife("check").code, shown(project)) == (0, "pass")
-        assert "over from dev." in project.dbt(*RUN, "default").output
-        before = stored(project)
-        project.shelflife("check")
-        assert (shown(project), stored(project)) == ("fail", before)
+    # Production takes over and the developers runner moves out.
+    project.dbt(*RUN, "dev")
+    assert (project.shelflife("check").code, shown(project)) == (0, "pass")
+    assert "over from dev." in project.dbt(*RUN, "default").output
+    before = stored(project)
+    project.shelflife("check")
+    assert (shown(project), stored(project)) == ("fail", before)
 
-    def test_an_unclaimed_history_belongs_to_whoever_built_most(self, project):
-        project.dbt(*RUN, "default")
-        project.sql("update sla.shelflife__shop__ledger set environment = null")
-        project.dbt(*RUN, "dev")
-        assert shown(project) == "fail"
+    # An unclaimed history belongs to whoever built most.
+    project.dbt(*RUN, "default")
+    project.sql("update sla.shelflife__shop__ledger set environment = null")
+    project.dbt(*RUN, "dev")
+    assert shown(project) == "fail"
 
-    def test_the_var_hands_it_over(self, project):
-        project.dbt(*RUN, "dev", "--vars", "shelflife_take_over: true")
-        assert shown(project) == "pass"
+    # The var hands it over.
+    project.dbt(*RUN, "dev", "--vars", "shelflife_take_over: true")
+    assert shown(project) == "pass"
 
 
 def test_environments_that_differ_only_by_alias_keep_apart(new_project):
