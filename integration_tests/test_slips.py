@@ -146,6 +146,7 @@ def test_a_check_hidden_by_another_test_called_fresh(new_project):
     ]
 
 
+@pytest.mark.catches("record ")
 def test_a_slip_in_the_frozen_clock_stops_no_model(new_project):
     project = new_project()
     project.set_vars(shelflife_now="junk")
