@@ -67,7 +67,10 @@ def test_the_schedulers_commands_are_valid():
     lines += [workflow["jobs"]["check"]["steps"][-1]["run"], shlex.join(container["command"])]
     for line in lines:
         name, *words = shlex.split(re.search(r"shelflife (\w[^>\n]*)", line)[1])
-        assert cli.commands[name].make_context(name, words).params["target"] == "prod"
+        assert (
+            cli.commands[name].make_context(name, words, **cli.context_settings).params["target"]
+            == "prod"
+        )
 
 
 def test_the_triggers_example_is_read(tmp_path):

@@ -319,6 +319,7 @@ def test_a_runner_under_another_role_sees_the_job_but_not_itself(scene):
 
 
 @pytest.mark.wider
+@pytest.mark.catches("record that this run has started")
 def test_a_run_that_cannot_be_recorded_still_builds(scene):
     refusal = "alter table shelflife__shop__dbt_runs {} constraint refused"
     scene.project.sql(refusal.format("add") + " check (false)")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from click.testing import CliRunner
 
-from shelflife.commands import test_alert
+from shelflife.main import cli
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.settings import Settings
 from shelflife.pipeline.config.validation import validate_for_environment, validate_for_profile
@@ -166,10 +166,8 @@ def test_a_long_rebuild_gets_more_time_unless_a_timeout_is_set(tmp_path, own, pl
 def test_test_alert_names_broken_yaml_and_no_missing_channel(tmp_path):
     (tmp_path / "dbt_project.yml").write_text("name: shop")
     (tmp_path / "shelflife.yml").write_text("alerts:\n  team: [")
-    run = CliRunner().invoke(
-        test_alert.test_alert, ["--project-dir", str(tmp_path)], standalone_mode=False
-    )
-    assert (run.return_value, run.output.count("Error:"), "no channel" in run.output) == (
+    run = CliRunner().invoke(cli, ["test-alert", "--project-dir", str(tmp_path)])
+    assert (run.exit_code, run.output.count("Error:"), "no channel" in run.output) == (
         3,
         1,
         False,

@@ -127,6 +127,7 @@ def test_a_warehouse_out_of_credit_is_one_outage(project, standin, monkeypatch):
     assert len(probes) == 1
 
 
+@pytest.mark.catches("list the ", "read the catalog")
 def test_tables_that_cannot_be_listed_are_asked_one_by_one(project, verdicts, monkeypatch):
     for name, value in {"most_listed": 0, "refused": None, "secondary_only": set()}.items():
         monkeypatch.setattr(project.conditions, name, value)
@@ -152,6 +153,7 @@ def test_tables_that_cannot_be_listed_are_asked_one_by_one(project, verdicts, mo
     ],
     ids=["every statement", "every write"],
 )
+@pytest.mark.catches("record ", "read the inputs", "look for its", "make a view", "write its views")
 def test_no_statement_that_is_refused_stops_a_model(project, monkeypatch, refused):
     project.model("mart", "select * from {{ source('raw', 'texts') }}", fresh("mart", "1d"))
     monkeypatch.setattr(project.conditions, "refused", refused)
