@@ -166,6 +166,8 @@ def old(kept):
         kept.project.sql(f"create or replace table {state(table)} as select * from kept.{table}")
     for table in ("holdings", "alarms", "groups", "runner_files", "sightings", "dbt_runs"):
         kept.project.sql(f"drop table if exists {state(table)}")
+    for note in kept.project.path.glob("target/shelflife/history-*.json"):
+        note.unlink()  # or the runner would rightly say that later ticks are lost
     kept.server.received.clear()
     return SimpleNamespace(**vars(kept), ticks=Ticks(kept.project))
 
@@ -373,6 +375,7 @@ def test_two_runners_meet_the_old_format_at_once(old):
 
 
 @pytest.mark.parametrize("warehouse", ["duckdb"], indirect=True)
+@pytest.mark.catches("record ", "write its views")
 def test_a_later_format_is_refused_and_models_still_build(old):
     project = old.project
     assert old.ticks.after().code == 1
