@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,8 +45,10 @@ def demo(tmp_path_factory):
     assert files_in(ROOT / "examples") == originals
     assert files_in(home) == set()
 
+    as_left = shutil.copy(here / "my demo" / "warehouse.duckdb", tmp_path_factory.mktemp("left"))
+
     def sql(query):
-        with duckdb.connect(here / "my demo" / "warehouse.duckdb", read_only=True) as warehouse:
+        with duckdb.connect(as_left, read_only=True) as warehouse:
             return warehouse.execute(f"use analytics; {query}").fetchall()
 
     return SimpleNamespace(output=first.stdout, folder=here / "my demo", run=run, sql=sql)
@@ -126,7 +129,6 @@ def test_the_report_is_labelled_and_shows_both_dlt_clocks(demo):
 
 
 def test_what_to_try_next_works_as_pasted(demo):
-    """It comes after the tests that read the warehouse, which it changes."""
     run = demo.run("sh", "-c", demo.output.rpartition("then try:\n")[2])
     assert (run.code, run.stderr) == (0, "")
     assert "→ delivery_rates  holds data 1h" in run.stdout.partition("Refreshed ")[0]

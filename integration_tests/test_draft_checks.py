@@ -53,6 +53,7 @@ def test_dbt_build_warns_and_skips_nothing(build):
     )
     assert {name: build.statuses[name] for name in expected} == expected
     assert "Shelflife: ERROR built.ts:" in build.output
+    assert "ERROR no_column: Cannot be measured: tested.no_column has no column" in build.output
 
 
 @pytest.mark.usefixtures("build")

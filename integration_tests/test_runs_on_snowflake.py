@@ -8,7 +8,10 @@ from integration_tests.harness import NOW, fresh
 from integration_tests.harness.ticks import Ticks
 from shelflife.pipeline.dbt_runs import read_busy
 
-pytestmark = pytest.mark.snowflake
+pytestmark = [
+    pytest.mark.snowflake,
+    pytest.mark.catches("record that this run has ended", "see whether other runs are alive"),
+]
 
 BUSY = "another dbt run, started at 12:00 UTC, is building it"
 UNSEEN = (

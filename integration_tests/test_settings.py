@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from shelflife.main import cli
+from shelflife.pipeline.alerts.apprise_client import service_of
 from shelflife.pipeline.config.reading import read_settings
 from shelflife.pipeline.config.settings import Settings
 from shelflife.pipeline.config.validation import validate_for_environment, validate_for_profile
@@ -32,7 +33,7 @@ TRIGGER = "triggers: {t: {when: stale, watch: a, %s}}"
 def read(folder, content, name="shelflife.yml"):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     target = Target("prod", ("dev", "prod"), "duckdb", 1, None, "shop", ".")
-    return validate_for_environment(validate_for_profile(read_settings(folder), target))
+    return validate_for_environment(validate_for_profile(read_settings(folder), target), service_of)
 
 
 @pytest.mark.parametrize(

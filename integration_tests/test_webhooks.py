@@ -165,7 +165,7 @@ def test_a_secret_reaches_the_receiver_and_nothing_else(project, ticks, apis):
 def read(folder, more, action="webhook: https://hooks.example.com/"):
     keys = "".join(f"    {line}\n" for line in ["when: stale", "watch: a", action, *more])
     (folder / "shelflife.yml").write_text(f"triggers:\n  t:\n{keys}", encoding="utf-8")
-    return validate_for_environment(read_settings(folder))
+    return validate_for_environment(read_settings(folder), print)
 
 
 def send(folder, *more, **fields):

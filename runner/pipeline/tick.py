@@ -15,7 +15,7 @@ from ..shared.console import say
 from ..shared.errors import ExitCode, NothingSelectedError, ShelflifeError, as_shelflife_error
 from .config.reading import read_settings
 from .config.secret import Secret
-from .config.settings import Settings
+from .config.settings import Channel, Settings
 from .config.validation import validate_for_environment, validate_for_project
 from .monitoring.outage_reporter import OutageReporter
 from .output import events
@@ -123,7 +123,7 @@ class Ticker:
                 " `targets` of shelflife.yml."
             )
         elif not self._is_dry:
-            settings = validate_for_environment(settings)
+            settings = validate_for_environment(settings, _require_service)
         for mistake in dict.fromkeys(settings.mistakes.values()):
             self.log.write_error("settings", mistake)
             self.log.say_once(f"Error: {mistake}")
@@ -199,3 +199,9 @@ class Ticker:
         if not (self._is_dry or is_locked_by_own_action or isinstance(error, NothingSelectedError)):
             self._outages.report(error, declared, is_locked=is_locked(error))
         self._write_metrics(ExitCode.CANNOT_CHECK, [])
+
+
+def _require_service(channel: Channel) -> None:
+    from .alerts.apprise_client import service_of
+
+    service_of(channel)

@@ -105,6 +105,10 @@
     {% endif %}
 
     {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
+    {# Trying a draft or an input may raise, which on PostgreSQL would end the test's transaction. So leave that first. #}
+    {% if is_running and shelflife.abilities().then_commit and (drafts or checks | selectattr("clock", "eq", "lineage") | list) %}
+        {% do shelflife.write_and_commit("select 1") %}
+    {% endif %}
     {% set checks = shelflife.with_drafts_tried(checks) if drafts and is_running and mode != "off" else checks %}
     {# A running generic test can raise the warehouse's own error, so it skips the survey of columns. #}
     {% set measured = (
@@ -172,7 +176,7 @@
     {% endfor %}
     {% for check in checks %}
         {% set error = errors.get(check.check_id) %}
-        {% do found.append(dict(check, refusal=error.rstrip(".")) if error else check) %}
+        {% do found.append(dict(check, refusal=error.rstrip(".").replace("Cannot be measured: ", "")) if error else check) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}

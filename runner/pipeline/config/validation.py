@@ -3,6 +3,7 @@
 A part that is not valid is left out, and its mistake is noted. The rest goes on working.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from ..dbt.project import Target
 from ..planning.plan import Plan
 from .request import field_names
 from .secret import Secret
-from .settings import FILE_NAME, Settings, Trigger, noting_mistake
+from .settings import FILE_NAME, Channel, Settings, Trigger, noting_mistake
 
 
 def validate_for_project(settings: Settings, plan: Plan, target: Target) -> Settings:
@@ -42,23 +43,26 @@ def validate_for_profile(settings: Settings, target: Target) -> Settings:
     return replace(settings, mistakes={"targets": f"{FILE_NAME}: {mistake}"} | settings.mistakes)
 
 
-def validate_for_environment(settings: Settings) -> Settings:
-    """Find an unset variable or a bad URL now, rather than when it is needed."""
+def validate_for_environment(
+    settings: Settings, require_service: Callable[[Channel], object]
+) -> Settings:
+    """Find an unset variable or a bad URL now, rather than when it is needed.
+
+    `require_service` raises if no alert can be sent to the channel's URL.
+    """
     mistakes = dict(settings.mistakes)
     triggers, channels, paused, heartbeat_url = [], [], [], None
     for trigger in settings.triggers:
         with noting_mistake(mistakes, f"triggers.{trigger.name}"):
             _require_action(trigger)
             triggers.append(trigger)
-    if settings.reachable:  # a tick with no channel imports nothing of alerts
-        from ..alerts.apprise_client import service_of
     for channel in settings.channels:
         with noting_mistake(mistakes, f"alerts.{channel.name}"):
-            service_of(channel)
+            require_service(channel)
             channels.append(channel)
     for channel in settings.paused:
         with suppress(ShelflifeError):  # its first mistake is noted, and one is shown at a time
-            service_of(channel)
+            require_service(channel)
             paused.append(channel)
     if settings.heartbeat_url:
         with noting_mistake(mistakes, "heartbeat_url"):
