@@ -8,6 +8,7 @@
         {% if not pending %} {% break %} {% endif %}
         {% set some = pending.pop() %}
         {% set error = caller(some) | trim %}
+        {% do shelflife.end_failed_transaction() if error == "failed" %}
         {% if error and some | length == 1 %} {% do faults.append((some[0], error)) %}
         {% elif error %} {% do pending.extend(some | slice(2) | map("list") | reverse) %}
         {% endif %}

@@ -40,6 +40,12 @@
 {% endmacro %}
 
 
+{# After a statement has raised, PostgreSQL refuses every other until its transaction is ended. #}
+{% macro end_failed_transaction() %}
+    {% do adapter.execute(shelflife.abilities().then_commit.lstrip("; ")) if shelflife.abilities().then_commit %}
+{% endmacro %}
+
+
 {# A statement that takes so many seconds, since Jinja cannot sleep. #}
 {% macro sleep_statement(seconds) %}
     {{ return(adapter.dispatch("shelflife_sleep_statement", "shelflife")(seconds)) }}

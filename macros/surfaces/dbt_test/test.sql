@@ -105,7 +105,7 @@
     {% endif %}
 
     {% set drafts = checks | selectattr("draft") | map(attribute="check_id") | list %}
-    {# Trying a draft or an input may raise, which on PostgreSQL would end the test's transaction. So leave that first. #}
+    {# Trying a draft or an input may raise, which would undo dbt's `set role` on PostgreSQL. So commit that first. #}
     {% if is_running and shelflife.abilities().then_commit and (drafts or checks | selectattr("clock", "eq", "lineage") | list) %}
         {% do shelflife.write_and_commit("select 1") %}
     {% endif %}
