@@ -10,7 +10,8 @@ on-run-end:
 
 models:
   shelflife:
-    +materialized: view
+    # See macros/engine/patient_view.sql.
+    +materialized: "{{ 'shelflife_view' if target.type == 'duckdb' and not dbt_version.startswith('1.') else 'view' }}"
 
 # Only dbt v1 has a use for this test: see macros/engine/retrying.sql.
 data_tests:

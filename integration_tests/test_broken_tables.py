@@ -77,6 +77,7 @@ def test_among_bad_tables(verdicts, among_bad_tables, name):
 
 
 @pytest.mark.core
+@pytest.mark.catches("measure failed checks again")
 @pytest.mark.usefixtures("verdicts")
 def test_a_view_that_raises_on_its_rows_takes_no_other_check_down(bad_tables, among_bad_tables):
     """A dynamic table before its first refresh fails the same way: only once it is read."""

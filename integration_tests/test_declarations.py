@@ -309,6 +309,7 @@ def test_dbt_parse_refuses_and_names_the_test(project, arguments, says):
 
 
 @pytest.mark.core
+@pytest.mark.catches("find the time zone Europe/Bern")
 def test_dbt_reads_arguments_as_these_tests_do(new_project):
     """The tables above run on Python's Jinja, and dbt v2 has its own."""
     dice = random.Random(3)

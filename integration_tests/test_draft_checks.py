@@ -2,7 +2,7 @@
 
 import pytest
 
-from integration_tests.harness import NOW, fresh
+from integration_tests.harness import NOW, engine, fresh
 from integration_tests.harness.lineage import ago, reading, relation
 
 pytestmark = [
@@ -71,7 +71,8 @@ def test_dbt_test_passes_and_the_runner_shows_each(project):
 def test_one_table_is_confirmed_under_a_default_that_is_not(project):
     file = project.path / "models/sources/shared.yml"
     before = file.read_text()
-    project.source("shared", {"config": meta(**DRAFT)}, late={"config": meta(draft=False)})
+    own = (DRAFT if engine.is_v2 else {}) | {"draft": False}  # v2 shows no default behind it
+    project.source("shared", {"config": meta(**DRAFT)}, late={"config": meta(**own)})
     run = project.dbt("test", "--select", "shelflife_folder_checks", check=False)
     file.write_text(before)
     assert run.statuses["shelflife_folder_checks"] == "fail"
@@ -97,12 +98,10 @@ def test_a_draft_neither_hides_nor_fails_a_confirmed_check(new_project, real_war
     project.model("behind_lagging", reading("lagging"), fresh("behind_lagging", "6h"))
     project.model("shown", reading("raw.renamed"), fresh("shown", "6h"), config=VIEW)
 
-    statuses = project.dbt("build", check=False).statuses
-    assert [statuses[it] for it in ("behind_renamed", "behind_lagging", "shown")] == [
-        "warn",
-        "pass",
-        "warn",
-    ]
+    project.dbt("run", "--select", "old")  # v2 marks every node of a run whose last hook fails
+    statuses = project.dbt("build", "--exclude", "old", check=False).statuses
+    expected = {"behind_renamed": "warn", "behind_lagging": "pass", "shown": "warn"}
+    assert {name: statuses[name] for name in expected} == expected
     rows = project.sql("select check_name, status, reason from freshness_status")
     assert {row["check_name"]: (row["status"], row["reason"]) for row in rows} == {
         "raw.blocked.fresh": ("fail", "too_old"),

@@ -299,3 +299,16 @@ def test_one_module_imports_from_dbt():
         if re.search(r"(?m)^\s*(from|import) dbt(_common)?\b", file.read_text())
     ]
     assert importers == ["dbt_adapter.py"]
+
+
+def test_the_views_are_made_though_a_checked_table_is_away_for_a_moment(new_project):
+    if not engine.is_v2:
+        pytest.skip("v1 replaces a table within a transaction")
+    project = new_project()
+    project.table("raw.orders", "ts timestamp", [NOW])
+    project.source("raw", orders=[fresh("orders", "1h", column_name="ts")])
+    swap = ["alter table raw.orders rename to away", "select sleep_ms(2500)"]
+    back = "alter table raw.away rename to orders"
+    project.model("swapper", "select 1 as id", config={"pre_hook": [*swap, back]})
+    project.dbt("run")
+    assert project.sql("select status from freshness_status") == [{"status": "pass"}]

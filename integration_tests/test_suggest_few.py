@@ -87,7 +87,8 @@ def days_later(project, stalled=None, skipped=None, **env):
     shutil.copy(project.path / "healthy.copy", project.warehouse.path)
     load(project, LATER, stalled)
     run = project.dbt("build", "--exclude", "package:shelflife", *filter(None, [skipped]), env=env)
-    assert set(run.statuses.values()) <= {"success", "no-op"}
+    unbuilt = {name for name, status in run.statuses.items() if status != "success"}
+    assert unbuilt <= {"board", "unused"}  # an exposure and an ephemeral model
 
 
 def statuses(project):

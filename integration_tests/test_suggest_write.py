@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from integration_tests.harness import NOW
+from integration_tests.harness import NOW, engine
 
 pytestmark = [pytest.mark.core, pytest.mark.wider]
 
@@ -68,6 +68,9 @@ def project(new_project):
     project.table("lake.events", "_dlt_load_id text", ["1"])
     for name, text in FILES.items():
         project.write(name, text)
+    if engine.is_v2:  # which shows no disabled test
+        sources = FILES["models/sources.yml"]
+        project.write("models/sources.yml", sources[: sources.index("      - name: paused")])
     project.write(
         "packages.yml",
         {"packages": [{"local": f"dbt_packages/{name}"} for name in ("shelflife", "theirs")]},
@@ -110,7 +113,10 @@ def test_it_says_what_became_of_each_file(project):
     "words",
     [
         "# Merge into models/flow.yml\n  - name: flowing\n",
-        "raw.paused. Its entry has a Shelflife test already",
+        pytest.param(
+            "raw.paused. Its entry has a Shelflife test already",
+            marks=pytest.mark.v1("v2 shows no disabled test"),
+        ),
         "vendor.feed. In the installed package theirs, which is never edited.",
     ],
 )

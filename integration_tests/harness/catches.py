@@ -3,6 +3,7 @@
 import re
 
 _CATCH = re.compile(r"Shelflife could not (.+?)(?:\. |$)", re.MULTILINE)
+_BY_CHANCE = "make a view at the first try"  # a race with the models of the same run
 _purposes = set()
 
 
@@ -12,7 +13,8 @@ def note(text):
 
 def take_unexpected(expected):
     """The purposes noted since the last call, but for those that start like an expected one."""
-    unexpected = sorted(purpose for purpose in _purposes if not purpose.startswith(tuple(expected)))
+    allowed = (*expected, _BY_CHANCE)
+    unexpected = sorted(purpose for purpose in _purposes if not purpose.startswith(allowed))
     _purposes.clear()
     return unexpected
 

@@ -1,7 +1,7 @@
 {# The first call in each of the package's models. #}
 {% macro public_view() %}
     {% set is_building = execute and flags.WHICH in ("run", "build") %}
-    {% if is_building and config.get("materialized") != "view" %}
+    {% if is_building and config.get("materialized") not in ("view", "shelflife_view") %}
         {% do shelflife.refuse_config(
             "it must be a view, or it would stay green for ever, but your project makes it " ~ config.get("materialized"),
             "+materialized: view",

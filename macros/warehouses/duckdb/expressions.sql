@@ -21,3 +21,8 @@
         ~ " from (select " ~ json_literal ~ " as json_rows) as sent_json"
     ) }}
 {% endmacro %}
+
+
+{% macro duckdb__shelflife_sleep_statement(seconds) %}
+    {{ return("select sleep_ms(" ~ (seconds * 1000) | int ~ ")") }}
+{% endmacro %}
