@@ -43,7 +43,8 @@ def returning(macro):
 def template():
     files = sorted((ROOT / "macros").rglob("*.sql"))
     jinja = SandboxedEnvironment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
-    return jinja.from_string("\n".join(file.read_text(encoding="utf-8") for file in files))
+    sources = (file.read_text(encoding="utf-8") for file in files)
+    return jinja.from_string("\n".join(text for text in sources if "{% macro " in text))
 
 
 def load_macros(**variables):
