@@ -34,6 +34,7 @@ MODELS = {
     "marts/unused": "{{ config(materialized='ephemeral') }}" + reading("churn"),
     "odd/report": VIEW + reading("joined"),
 }
+NEVER_BUILT = {"board", "unused"}  # an exposure and an ephemeral model
 LOOK = "Look them over, and run `shelflife status`."
 SNAPSHOT = """\
 snapshots:
@@ -87,8 +88,7 @@ def days_later(project, stalled=None, skipped=None, **env):
     shutil.copy(project.path / "healthy.copy", project.warehouse.path)
     load(project, LATER, stalled)
     run = project.dbt("build", "--exclude", "package:shelflife", *filter(None, [skipped]), env=env)
-    unbuilt = {name for name, status in run.statuses.items() if status != "success"}
-    assert unbuilt <= {"board", "unused"}  # an exposure and an ephemeral model
+    assert {name for name, status in run.statuses.items() if status != "success"} <= NEVER_BUILT
 
 
 def statuses(project):
@@ -171,7 +171,7 @@ def test_a_fault_is_flagged_on_all_that_people_read_as_with_a_draft_on_everythin
 def test_a_late_feed_stops_no_build_and_rebuild_heals_the_drafts(few):
     days_later(few, stalled="payments")
     run = few.dbt("build")
-    assert "skipped" not in run.statuses.values()
+    assert {name for name, status in run.statuses.items() if status == "skipped"} <= NEVER_BUILT
     assert "Shelflife: WARN raw.payments.loaded_at: Last updated 3d ago" in run.output
     assert flagged(few) == {"raw.payments", "events", "churn", *AFTER_JOINED}
     assert few.shelflife("rebuild", "--dry-run").stdout == ""
