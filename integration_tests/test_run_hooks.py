@@ -13,7 +13,6 @@ from integration_tests.harness import NOW
 pytestmark = [pytest.mark.core, pytest.mark.wider]
 
 SHARED_DUCKDB = """
-{% macro duckdb__shelflife_sleep_statement(seconds) %} {{ return("select 1") }} {% endmacro %}
 {% macro duckdb__shelflife_signs_of_life() %}
     {{ return("select 'other' as invocation_id, " ~ env_var("IS_ALIVE", "true") ~ " as is_alive") }}
 {% endmacro %}

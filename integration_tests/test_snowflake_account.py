@@ -15,7 +15,7 @@ from integration_tests.harness.verdicts import (
     passes,
 )
 
-pytestmark = pytest.mark.snowflake
+pytestmark = [pytest.mark.snowflake, pytest.mark.catches("make a view of some checks")]
 
 RECENT, OLD = "2026-03-11 11:00:00", "2026-03-10 12:00:00"
 MOST_LISTED = 60  # the columns of the checked tables are fewer, and the schema's tables are more
